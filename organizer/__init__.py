@@ -1,0 +1,9 @@
+"""Sorts a photo library into albums by any attribute that can be named."""
+
+import os
+
+__version__ = "0.1.0"
+
+# These libraries report usage to their makers unless told otherwise before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

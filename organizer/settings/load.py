@@ -1,0 +1,140 @@
+"""Finds the configuration file, reads it and checks it."""
+
+import ipaddress
+import os
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+import platformdirs
+from cronsim import CronSim, CronSimError
+
+from organizer.settings import typed, vocabulary
+from organizer.settings.schema import Cluster, Settings
+from organizer.system.errors import UsageError, unknown
+from organizer.system.files import is_within
+
+MAX_BYTES = 1_000_000
+MODELS = {
+    "fast": "ViT-B-32-quickgelu:openai",
+    "balanced": "ViT-B-16-SigLIP2:webli",
+    "paper": "ViT-L-14-quickgelu:openai",
+}
+CRON_NAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+def locate(given: Path | None) -> Path:
+    """The file in force. Only the last resort, in the user's configuration folder, may be absent."""
+    if named := given or os.environ.get("ORGANIZER_CONFIG"):
+        path = Path(named).expanduser().absolute()
+        if not path.is_file():
+            raise UsageError(f"There is no configuration file at {path}. `organizer init` writes one.")
+        return path
+    here = Path("organizer.yaml").absolute()
+    return here if here.is_file() else user_file()
+
+
+def user_file() -> Path:
+    return platformdirs.user_config_path("organizer") / "organizer.yaml"
+
+
+def load(path: Path) -> Settings:
+    """Checked settings, with absolute paths and each name in its standard spelling."""
+    try:
+        if path.exists() and path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
+        given = typed.parse(path.read_bytes() if path.exists() else b"", msgspec.inspect.type_info(Settings))
+        if "attributes" in given:
+            given.setdefault("combine", [])
+        if "device" in given:
+            given["device"] = given["device"].lower()
+        settings = msgspec.convert(given, Settings, strict=False)
+        _resolve_paths(settings, path.parent)
+        _resolve_names(settings)
+        _check_schedule(settings)
+        _check_cluster(settings.cluster)
+    except (UsageError, msgspec.ValidationError) as error:
+        raise UsageError(f"{path}: {str(error).replace('$.', '')}") from None
+    return settings
+
+
+def check_apart(settings: Settings, folders: list[str]) -> None:
+    for folder in folders:
+        for key, ours in (("albums.path", settings.albums.path), ("data_dir", settings.data_dir)):
+            if is_within(folder, ours):
+                raise UsageError(f"The library folder {folder} lies in `{key}`. Give `{key}` its own folder.")
+
+
+def _resolve_paths(settings: Settings, base: Path) -> None:
+    def absolute(path: str) -> str:
+        return os.path.realpath(base / os.path.expanduser(os.path.expandvars(path)))
+
+    settings.data_dir = absolute(settings.data_dir)
+    settings.albums.path = absolute(settings.albums.path)
+    if settings.library is not None:
+        settings.library = [absolute(folder) for folder in settings.library]
+        check_apart(settings, settings.library)
+    for search in settings.searches.values():
+        search.like = [absolute(photo) for photo in search.like]
+    if tls := settings.cluster.tls:
+        tls.ca, tls.cert, tls.key = absolute(tls.ca), absolute(tls.cert), absolute(tls.key)
+
+
+def _resolve_names(settings: Settings) -> None:
+    settings.model = MODELS.get(settings.model.casefold(), settings.model)
+    if ":" not in settings.model:
+        raise unknown("value of `model`:", settings.model, [*MODELS, "architecture:weights"])
+    settings.attributes = vocabulary.standardise(settings.attributes)
+    known = vocabulary.Attributes(settings)
+    settings.combine = [list(dict.fromkeys(map(known.resolve, names))) for names in settings.combine]
+    if any(len(names) < 2 for names in settings.combine):
+        raise UsageError("Each entry of `combine` needs two or more attributes, as in `- [location, color]`.")
+    for name, search in settings.searches.items():
+        if not (search.text or search.like):
+            raise UsageError(f"`searches.{name}` needs `text`, or example photos under `like`.")
+        known.weights(search.attr)
+        known.conditions(search.where)
+
+
+def _check_schedule(settings: Settings) -> None:
+    for job, given in msgspec.structs.asdict(settings.schedule).items():
+        expression = CRON_NAMES.get(given.casefold(), given)
+        try:
+            next(CronSim(expression, datetime.now()))
+        except (CronSimError, StopIteration) as error:
+            raise UsageError(f"`schedule.{job}`: '{given}' is not a cron schedule. {error}") from None
+        setattr(settings.schedule, job, expression)
+
+
+def _check_cluster(cluster: Cluster) -> None:
+    if not cluster.scheduler:
+        return
+    if "://" not in cluster.scheduler:
+        cluster.scheduler = f"{'tls' if cluster.tls else 'tcp'}://{cluster.scheduler}"
+    try:
+        address = urlsplit(cluster.scheduler)
+        host, _ = address.hostname or "", address.port
+    except ValueError as error:
+        raise UsageError(f"`cluster.scheduler` is not an address: {error}.") from None
+    if (address.scheme == "tls" and cluster.tls) or (address.scheme == "tcp" and _is_loopback(host)):
+        return
+    raise UsageError(
+        "`cluster.scheduler` must be tcp:// on loopback, or else tls:// with a client certificate "
+        "under `cluster.tls` (ca, cert, key)."
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

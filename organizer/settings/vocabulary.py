@@ -1,0 +1,171 @@
+"""The attributes that can be named, and the words that describe each one's values."""
+
+import difflib
+import functools
+import hashlib
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import msgspec
+import yaml
+
+from organizer.settings.schema import UNSORTED, AttributeSettings, Settings
+from organizer.system.errors import UsageError, unknown
+from organizer.system.files import bundled
+
+RECORDED = ("place", "country", "year", "month")
+"""Attributes that are read from the file, and need no model."""
+
+
+class Vocabulary(msgspec.Struct, forbid_unknown_fields=True):
+    """An attribute that the model judges. `config/vocabularies` holds the built-in ones."""
+
+    wordings: list[str]
+    """Its name, then the other names that it answers to."""
+    values: dict[str, list[str]]
+    """Each value's descriptions. One that ends in a full stop is a whole prompt; others fill `templates`."""
+    templates: list[str] = msgspec.field(default_factory=lambda: ["a photo of {}.", "{}."])
+    otherwise: list[str] = []
+    """Prompts for photos to which the attribute does not apply."""
+    optional: bool = False
+    """Whether photos often show none of the values, so that a value must stand out from everyday things."""
+    palette: bool = False
+    """Whether values that name a colour must be borne out by the pixels."""
+    confidence: float = 0.85
+    """The probability at which a photo is filed. It is lower where values shade into each other."""
+
+    @property
+    def name(self) -> str:
+        return self.wordings[0]
+
+    def prompts(self, description: str) -> list[str]:
+        if description.endswith("."):
+            return [description]
+        return [template.replace("{}", description) for template in self.templates]
+
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared."""
+    return " ".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", name).casefold())).strip()
+
+
+@functools.cache
+def built_in() -> dict[str, Vocabulary]:
+    vocabularies = {}
+    for path in sorted(bundled("config/vocabularies").glob("*.yaml")):
+        fields = yaml.load(path.read_bytes(), yaml.CSafeLoader)
+        if isinstance(fields["values"], list):
+            fields["values"] = {value: [value] for value in fields["values"]}
+        vocabulary = msgspec.convert(fields, Vocabulary)
+        vocabularies[vocabulary.name] = vocabulary
+    return vocabularies
+
+
+def _spellings(vocabularies: Iterable[Vocabulary]) -> dict[str, str]:
+    wordings = {fold(wording): each.name for each in vocabularies for wording in each.wordings}
+    wordings |= {name: name for name in RECORDED} | {"city": "place"}
+    return {f"{wording}s": name for wording, name in wordings.items()} | wordings
+
+
+def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, AttributeSettings]:
+    """Check the configured attributes, and give the built-in ones their standard names."""
+    spellings = _spellings(built_in().values())
+    standard: dict[str, AttributeSettings] = {}
+    for given, attribute in attributes.items():
+        name = spellings.get(fold(given))
+        if name is None and not attribute.values:
+            raise UsageError(
+                f"{unknown('attribute', given, [*built_in(), *RECORDED])} A new one needs `values`."
+            )
+        # With values of its own, `scene` or `medium` is the user's attribute, not a synonym of ours.
+        if name is None or (attribute.values and not _is_respelling(given, name)):
+            name = given
+        if name in RECORDED and (attribute.values or attribute.clusters):
+            raise UsageError(f"`attributes.{given}` is read from each file, and takes no values or clusters.")
+        if fold(name) in map(fold, standard):
+            raise UsageError(f"`attributes` names '{name}' twice.")
+        folded = [fold(value) for value in attribute.values]
+        if UNSORTED in folded:
+            raise UsageError(f"`attributes.{given}`: '{UNSORTED}' is kept for photos that no value fits.")
+        if len(set(folded)) < len(folded):
+            raise UsageError(f"`attributes.{given}` has two values that differ only in case, `-` or `_`.")
+        standard[name] = attribute
+    return standard
+
+
+def _is_respelling(given: str, name: str) -> bool:
+    return name in fold(given) or difflib.SequenceMatcher(None, fold(given), name).ratio() > 0.8
+
+
+class Attributes:
+    """Every attribute that these settings can name: configured, built in or read from the file."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.vocabularies = dict(built_in())
+        for name, attribute in settings.attributes.items():
+            if attribute.values:
+                self.vocabularies[name] = _customise(name, attribute.values)
+        self.names = [*self.vocabularies, *RECORDED]
+        self.in_albums = list(
+            dict.fromkeys([*settings.attributes, *(n for c in settings.combine for n in c)])
+        )
+        self._spellings = _spellings(self.vocabularies.values()) | {fold(name): name for name in self.names}
+
+    def find(self, wording: str) -> str | None:
+        return self._spellings.get(fold(wording))
+
+    def resolve(self, wording: str) -> str:
+        if name := self.find(wording):
+            return name
+        raise unknown("attribute", wording, self.names)
+
+    def find_value(self, name: str, given: str) -> str | None:
+        values = [*self.vocabularies[name].values, UNSORTED] if name in self.vocabularies else []
+        spellings = {fold(value): value for value in values}
+        return spellings.get(fold(given)) or spellings.get(fold(given).replace("gray", "grey"))
+
+    def weights(self, terms: Iterable[str]) -> dict[str, float]:
+        """Read terms of the form `NAME` or `NAME:WEIGHT`."""
+        weights = {}
+        for term in terms:
+            name, number = (term, "1") if self.find(term) or ":" not in term else term.rsplit(":", 1)
+            try:
+                weight = float(number)
+            except ValueError:
+                weight = math.nan
+            if not math.isfinite(weight):
+                raise UsageError(f"The weight in '{term}' must be a number, as in style:0.5.")
+            weights[self.resolve(name)] = weight
+        return {name: weight for name, weight in weights.items() if weight}
+
+    def conditions(self, terms: Iterable[str]) -> list[tuple[str, str]]:
+        """Read terms of the form `ATTRIBUTE=VALUE`."""
+        pairs = []
+        for term in terms:
+            wording, _, value = term.partition("=")
+            if not value.strip():
+                raise UsageError(f"'{term}' must have the form ATTRIBUTE=VALUE, as in location=beach.")
+            name = self.resolve(wording)
+            pairs.append((name, self.find_value(name, value) or value.strip()))
+        return pairs
+
+
+def _customise(name: str, values: dict[str, list[str]]) -> Vocabulary:
+    """The user's values, with our descriptions for those that we know and they left bare."""
+    base = built_in().get(name, Vocabulary([name], {}, optional=True))
+    ours = {fold(value): descriptions for value, descriptions in base.values.items()}
+    described = {value: given or ours.get(fold(value), [value]) for value, given in values.items()}
+    # The values that they dropped describe photos that belong in none of the remaining albums.
+    kept = set(map(fold, values))
+    dropped = [base.prompts(d)[0] for value in ours if value not in kept for d in ours[value]]
+    is_subset = kept <= ours.keys()
+    return msgspec.structs.replace(
+        base,
+        values=described,
+        otherwise=base.otherwise + (dropped if is_subset and not base.optional else []),
+    )

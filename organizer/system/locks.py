@@ -1,0 +1,36 @@
+"""File locks, which the kernel releases when their holder dies."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def attempt(folder: Path, name: str) -> Iterator[bool]:
+    """Take the lock if it is free, and yield whether it was."""
+    lock = FileLock(folder / f"{name}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        pass
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+@contextmanager
+def exclusive(folder: Path, activity: str) -> Iterator[None]:
+    """Wait for our turn at an activity, and say so if there is a wait."""
+    with attempt(folder, activity) as free:
+        if free:
+            yield
+            return
+    log.info("Waiting for another process to finish %s", activity)
+    with FileLock(folder / f"{activity}.lock"):
+        yield

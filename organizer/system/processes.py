@@ -1,0 +1,60 @@
+"""Child processes. They keep torch and Faiss apart, and give their memory back when they end."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from organizer.system.errors import OrganizerError
+from organizer.system.terminal import start_logging
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Pool(ProcessPoolExecutor):
+    """Spawned workers that never outlive their parent."""
+
+    def __init__(self, workers: int, environment: dict[str, str] | None = None) -> None:
+        # A killed worker's semaphores are cleaned up by a helper process, which need not say so.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:::multiprocessing.resource_tracker")
+        context = multiprocessing.get_context("spawn")
+        super().__init__(workers, context, initializer=_start_child, initargs=(environment or {},))
+
+    def kill(self) -> None:
+        for process in list((self._processes or {}).values()):
+            process.kill()
+        self.shutdown(cancel_futures=True)
+
+    def call_once(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return self.submit(function, *args, **kwargs).result()
+        except BrokenExecutor:
+            raise OrganizerError("A worker process was killed, perhaps for lack of memory.") from None
+        finally:
+            self.kill()
+
+
+def isolated(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call a function in a process of its own."""
+    return Pool(1).call_once(function, *args, **kwargs)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _start_child(environment: dict[str, str]) -> None:
+    os.environ.update(environment)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    start_logging()
+    threading.Thread(target=_follow_parent, daemon=True).start()
+
+
+def _follow_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
