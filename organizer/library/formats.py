@@ -1,0 +1,37 @@
+"""The file names that are worth opening. What a file really holds is decided by its content."""
+
+IMAGES = frozenset(
+    {"avif", "bmp", "gif", "heic", "heif", "hif", "jfif", "jpe", "jpeg", "jpg", "jxl", "mpo", "png"}
+    | {"tif", "tiff", "webp"}
+)
+RAWS = frozenset(
+    {"3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos", "mrw", "nef"}
+    | {"nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw", "x3f"}
+)
+VIDEOS = frozenset({"m4v", "mov", "mp4"})
+KNOWN = IMAGES | RAWS | VIDEOS
+
+MAX_PIXELS = 260_000_000
+MAX_PICTURE_BYTES = 2 * 10**9
+MAX_VIDEO_BYTES = 100 * 10**9
+
+
+class Unreadable(Exception):
+    """A file that cannot be shown to the model. The message is the reason."""
+
+
+def extension(name: str) -> str:
+    return name.rpartition(".")[2].lower()
+
+
+def check_size(name: str, size: int) -> None:
+    limit = MAX_VIDEO_BYTES if extension(name) in VIDEOS else MAX_PICTURE_BYTES
+    if size == 0:
+        raise Unreadable("the file is empty")
+    if size > limit:
+        raise Unreadable(f"{size / 1e9:.1f} GB is past the limit of {limit // 10**9} GB")
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise Unreadable(f"{width} x {height} is past the limit of {MAX_PIXELS // 10**6} megapixels")

@@ -1,0 +1,189 @@
+"""Walks the library, and tells a drive that is away from photos that were deleted."""
+
+import fnmatch
+import os
+import re
+import stat
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from organizer.library import formats
+from organizer.system.files import is_within
+
+TREE_MARKER = ".organizer-albums"
+"""A folder that holds this file is an album tree, and is never indexed."""
+EXCLUDED = (
+    ".*",
+    "@eaDir",
+    "@Recycle",
+    "@Recently-Snapshot",
+    "#recycle",
+    "#snapshot",
+    "$RECYCLE.BIN",
+    "Trash",
+)
+EXCLUDED += ("RECYCLER", "System Volume Information", "lost+found", "__MACOSX", "*.lrdata")
+STALL_SECONDS = 20.0
+
+
+class Stamp(NamedTuple):
+    """Enough about a file to tell that it has changed, or that it has only moved."""
+
+    size: int
+    mtime_ns: int
+    inode: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_size, min(status.st_mtime_ns, 2**63 - 1), status.st_ino % 2**63)
+
+
+class Folder(NamedTuple):
+    inode: int
+    is_mount: bool
+
+
+class Rules:
+    """Which paths belong to the library."""
+
+    def __init__(self, roots: Iterable[str], patterns: Iterable[str], ours: Iterable[str]) -> None:
+        self.roots = sorted(set(roots))
+        self.ours = set(ours)
+        trimmed = [pattern.rstrip("/") for pattern in (*EXCLUDED, *patterns)]
+        self._name = _any_of(pattern for pattern in trimmed if "/" not in pattern)
+        paths = (os.path.expanduser(pattern) for pattern in trimmed if "/" in pattern)
+        self._path = _any_of(pattern if pattern.startswith("/") else f"*/{pattern}" for pattern in paths)
+
+    def excludes(self, path: str, name: str) -> bool:
+        return bool(self._name.match(name) or self._path.match(path)) or path in self.ours
+
+    def admits(self, path: str) -> bool:
+        """Whether a walk from the roots would reach this path."""
+        while path not in self.roots:
+            parent, name = os.path.split(path)
+            if parent == path or self.excludes(path, name) or os.path.exists(f"{parent}/{TREE_MARKER}"):
+                return False
+            path = parent
+        return True
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
+
+
+@dataclass
+class Survey:
+    files: dict[str, Stamp] = field(default_factory=dict)
+    folders: dict[str, Folder] = field(default_factory=dict)
+    empty: set[str] = field(default_factory=set)
+    unreachable: set[str] = field(default_factory=set)
+
+    def offline(self, roots: list[str], remembered: dict[str, Folder]) -> list[str]:
+        """The folders whose missing photos must not be taken for deleted."""
+        away = self.unreachable | (self.empty & set(roots))
+        for path, before in remembered.items():
+            now = self.folders.get(path)
+            unmounted = before.is_mount and not (now and now.is_mount)
+            swapped_for_empty = now and path in self.empty and now.inode != before.inode
+            if (unmounted or swapped_for_empty) and any(is_within(path, root) for root in roots):
+                away.add(path)
+        return sorted(away)
+
+
+def walk(rules: Rules) -> Survey:
+    return _Walk(rules).run()
+
+
+class _Walk:
+    """Lists folders on a thread. One that stops answering keeps that thread, and another takes over."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.survey = Survey()
+        self.waiting: list[tuple[str, int | None]] = [(root, None) for root in reversed(rules.roots)]
+        self.visited: set[tuple[int, int]] = set()
+        self.current = ""
+        self.steps = 0
+        self.walker: threading.Thread | None = None
+        self.finished = False
+
+    def run(self) -> Survey:
+        while True:
+            self.walker = walker = threading.Thread(target=self._drain, daemon=True)
+            walker.start()
+            steps = -1
+            while walker.is_alive() and steps != self.steps:
+                steps = self.steps
+                walker.join(STALL_SECONDS)
+            if self.finished:
+                return self.survey
+            self.survey.unreachable.add(self.current)
+
+    def _drain(self) -> None:
+        while self.waiting:
+            path, parent_device = self.waiting.pop()
+            self.current = path
+            try:
+                self._visit(path, parent_device)
+            except OSError as error:
+                if (
+                    path in self.rules.roots
+                    or not isinstance(error, FileNotFoundError)
+                    or os.path.islink(path)
+                ):
+                    self.survey.unreachable.add(path)
+            if threading.current_thread() is not self.walker:
+                return
+        self.finished = True
+
+    def _visit(self, path: str, parent_device: int | None) -> None:
+        self.steps += 1
+        status = os.stat(path)
+        if stat.S_ISREG(status.st_mode) and formats.extension(path) in formats.KNOWN:
+            if not self._is_reached_directly(path):
+                self.survey.files[path] = Stamp.of(status)
+            return
+        if not stat.S_ISDIR(status.st_mode) or (status.st_dev, status.st_ino) in self.visited:
+            return
+        if os.path.islink(path) and self._is_reached_directly(path):
+            return
+        self.visited.add((status.st_dev, status.st_ino))
+        files, deeper, is_empty = self._list(path)
+        if threading.current_thread() is self.walker:
+            is_mount = parent_device not in (None, status.st_dev)
+            self.survey.folders[path] = Folder(Stamp.of(status).inode, is_mount)
+            self.survey.files |= files
+            self.waiting += [(child, status.st_dev) for child in sorted(deeper, reverse=True)]
+            if is_empty:
+                self.survey.empty.add(path)
+
+    def _list(self, path: str) -> tuple[dict[str, Stamp], list[str], bool]:
+        files, deeper, is_empty = {}, [], True
+        with os.scandir(path) as entries:
+            for entry in entries:
+                self.steps += 1
+                if entry.name == TREE_MARKER:
+                    return {}, [], False
+                if self.rules.excludes(entry.path, entry.name):
+                    continue
+                is_empty = False
+                if not entry.is_file(follow_symlinks=False):
+                    deeper.append(entry.path)
+                elif formats.extension(entry.name) in formats.KNOWN:
+                    try:
+                        files[entry.path] = Stamp.of(entry.stat())
+                    except FileNotFoundError:
+                        continue
+        return files, deeper, is_empty
+
+    def _is_reached_directly(self, link: str) -> bool:
+        """Whether a link leads into our own folders, above a root, or to what the walk finds anyway."""
+        target = os.path.realpath(link)
+        if target == link:
+            return False
+        leads_up = any(is_within(root, target) for root in self.rules.roots)
+        return (
+            leads_up or any(is_within(target, ours) for ours in self.rules.ours) or self.rules.admits(target)
+        )
