@@ -1,0 +1,74 @@
+"""A prepared encoder: a folder in the user's cache that runs with neither torch nor the network."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from organizer.system.locks import exclusive
+from organizer.system.processes import isolated
+
+RECIPE = 1
+"""Raised when the folder's layout changes, so that it is prepared again."""
+
+
+class Spec(msgspec.Struct, frozen=True):
+    model: str
+    """`architecture:weights`, as open_clip names them."""
+    weights: str
+    weights_digest: str
+    dimensions: int
+    size: tuple[int, int]
+    """Width and height of the model's input."""
+    resize_mode: str
+    interpolation: str
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    context_length: int
+    pad_id: int
+    strips_punctuation: bool
+    cpu_precision: str
+    """fp32 or int8: whichever of the faithful ones ran faster here."""
+    file_sizes: dict[str, int]
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self.model)
+
+
+def slug(model: str) -> str:
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', model)[:60]}-{hashlib.sha256(model.encode()).hexdigest()[:6]}"
+
+
+def folder_of(model: str) -> Path:
+    return platformdirs.user_cache_path("organizer") / f"encoders-{RECIPE}" / slug(model)
+
+
+def find(model: str) -> Spec | None:
+    """The prepared encoder, if it is there and whole."""
+    folder = folder_of(model)
+    try:
+        spec = msgspec.json.decode((folder / "spec.json").read_bytes(), type=Spec)
+        return (
+            spec if all((folder / n).stat().st_size == size for n, size in spec.file_sizes.items()) else None
+        )
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def ensure(model: str) -> Spec:
+    return find(model) or isolated(ensure_here, model)
+
+
+def ensure_here(model: str) -> Spec:
+    """Like `ensure`, for a process that may load torch."""
+    if spec := find(model):
+        return spec
+    from organizer.encoder.prepare import prepare
+
+    cache = folder_of(model).parent
+    cache.mkdir(parents=True, exist_ok=True)
+    with exclusive(cache, "preparing"):
+        return find(model) or prepare(model)

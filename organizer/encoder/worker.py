@@ -1,0 +1,98 @@
+"""The work of one worker, the same on this machine and on a cluster: files in, vectors out."""
+
+import functools
+import hashlib
+import json
+import resource
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Protocol
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from organizer.encoder import devices
+from organizer.encoder.spec import Spec, ensure_here
+from organizer.encoder.task import Embedded, Outcome, Task
+from organizer.library import palette, pictures
+from organizer.library.formats import Unreadable
+from organizer.system.arrays import Floats, Pixels, unit
+from organizer.system.errors import OrganizerError
+
+MEMORY_LIMIT = 3_800_000_000
+_loading = threading.Lock()
+
+
+class Encoder(Protocol):
+    def encode(self, frames: Iterable[Pixels]) -> Floats: ...
+
+
+def work(task: Task) -> list[Outcome]:
+    with _loading:
+        spec, encoder = _load(task.model, task.device, task.threads)
+    if spec.weights_digest != task.weights_digest:
+        raise OrganizerError(f"A worker's copy of {task.model} has other weights than the catalog's.")
+    if task.limit_memory:
+        limit = max(MEMORY_LIMIT, 3 * spec.file_sizes["image-fp32.onnx.data"])
+        with suppress(ValueError):  # A lower limit is already in force.
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+    return embed(spec, encoder, task.files, task.threads)
+
+
+@functools.lru_cache(maxsize=1)
+def _load(model: str, device: str, threads: int) -> tuple[Spec, Encoder]:
+    spec = ensure_here(model)
+    if device == "auto":
+        device = "cuda" if devices.has_driver() and devices.count_with_torch() else "cpu"
+    if device == "cpu":
+        from organizer.encoder.cpu import CpuEncoder
+
+        return spec, CpuEncoder(spec, threads)
+    from organizer.encoder.cuda import CudaEncoder
+
+    return spec, CudaEncoder(spec, device)
+
+
+def embed(spec: Spec, encoder: Encoder, files: list[tuple[str, bytes | None]], threads: int) -> list[Outcome]:
+    decoded: list[tuple[int, dict[str, object]] | str] = []
+
+    def frames() -> Iterator[Pixels]:
+        with ThreadPoolExecutor(threads) as decoders:
+            for future in [decoders.submit(_decode, spec, *file) for file in files]:
+                try:
+                    inputs, columns = future.result()
+                except Unreadable as error:
+                    decoded.append(str(error))
+                else:
+                    decoded.append((len(inputs), columns))
+                    yield from inputs
+
+    vectors = iter(unit(encoder.encode(frames())))
+
+    def outcome(frame_count: int, columns: dict[str, object]) -> Embedded:
+        mean = np.mean([next(vectors) for _ in range(frame_count)], 0)
+        return Embedded(unit(mean).astype(np.float16).tobytes(), columns)
+
+    return [each if isinstance(each, str) else outcome(*each) for each in decoded]
+
+
+def model_input(spec: Spec, frame: Image.Image) -> Image.Image:
+    method = Image.Resampling.BILINEAR if spec.interpolation == "bilinear" else Image.Resampling.BICUBIC
+    if spec.resize_mode == "squash":
+        return frame.resize(spec.size, method)
+    fit = ImageOps.pad if spec.resize_mode == "longest" else ImageOps.fit
+    return fit(frame, spec.size, method)
+
+
+def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels], dict[str, object]]:
+    picture = pictures.read(path, max(spec.size), content)
+    cover = picture.cover
+    columns = vars(picture.metadata) | {
+        "keywords": json.dumps(picture.metadata.keywords) if picture.metadata.keywords else None,
+        "fingerprint": hashlib.sha256(cover.tobytes()).digest()[:16],
+        "palette": palette.measure(cover).tobytes(),
+        "layout": cover.convert("L").resize((8, 8), Image.Resampling.BOX).tobytes(),
+    }
+    return [np.asarray(model_input(spec, frame)) for frame in picture.frames], columns
