@@ -1,0 +1,127 @@
+"""The catalog's tables. A change here needs a revision in `migrations/versions`.
+
+Library paths are bytes, because a file name need not be valid text.
+"""
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+state = Table(
+    "state",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+# One row for each distinct picture. Rows outlive their files, so a photo that returns is known at once.
+photos = Table(
+    "photos",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),  # of the file's bytes
+    Column("fingerprint", LargeBinary, nullable=False, index=True),  # of its pixels
+    Column("path", LargeBinary),  # the file that albums and results show, or null for none
+    Column("kind", Text),
+    Column("taken", Text),
+    Column("latitude", Float),
+    Column("longitude", Float),
+    Column("place", Text),
+    Column("country", Text),
+    Column("keywords", Text),
+    Column("palette", LargeBinary),
+    Column("layout", LargeBinary),  # 8 x 8 grey pixels
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("stem", LargeBinary, nullable=False, index=True),  # the path without its extension
+    Column("size", Integer, nullable=False),
+    Column("mtime_ns", Integer, nullable=False),
+    Column("inode", Integer, nullable=False),
+    Column("photo_id", ForeignKey("photos.id"), index=True),
+    Column("queued", Integer),  # when it began to wait for indexing, or null
+    Column("error", Text),
+    sqlite_with_rowid=False,
+)
+Index("ix_files_queued", files.c.queued, sqlite_where=files.c.queued.is_not(None))
+Index("ix_files_error", files.c.error, sqlite_where=files.c.error.is_not(None))
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("inode", Integer, nullable=False),
+    Column("is_mount", Boolean, nullable=False),
+)
+
+# Ids only grow, so the rows that the Faiss file lacks are those after its last.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), nullable=False),
+    Column("model", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Index("ix_vectors_photo", "photo_id", "model", unique=True),
+    sqlite_autoincrement=True,
+)
+
+# The latest row for a photo and attribute holds, so undoing it restores the one before.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("batch", Integer, nullable=False),
+    Column("photo_id", ForeignKey("photos.id"), nullable=False, index=True),
+    Column("attribute", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    Column("made", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+filings = Table(
+    "filings",
+    metadata,
+    Column("attribute", Text, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("value", Text, nullable=False),
+    Column("confidence", Float, nullable=False),
+    Index("ix_filings_album", "attribute", "value", "confidence"),
+    sqlite_with_rowid=False,
+)
+
+# The next three are the ledger of the album tree; `albums/ledger.py` explains them.
+entries = Table(
+    "entries",
+    metadata,
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("folder", Text, primary_key=True),
+    Column("name", LargeBinary, primary_key=True),
+    Column("mode", Text, nullable=False),
+    Column("proof", LargeBinary, nullable=False),
+    Column("identity", Text),
+    Column("kept", Text),
+    Index("ix_entries_folder", "folder", "name"),
+    sqlite_with_rowid=False,
+)
+Index("ix_entries_kept", entries.c.kept, sqlite_where=entries.c.kept.is_not(None))
+
+settled = Table(
+    "settled",
+    metadata,
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("signature", Integer, nullable=False),
+)
+
+albums = Table(
+    "albums",
+    metadata,
+    Column("folder", Text, primary_key=True),
+    Column("meaning", Text, nullable=False),  # JSON: the value of each attribute that it stands for
+    Column("inode", Integer),
+    Column("mtime_ns", Integer),
+)
