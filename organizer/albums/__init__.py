@@ -1,0 +1,1 @@
+"""Plans the album tree, keeps the folders equal to the plan, and writes tags."""

@@ -1,0 +1,119 @@
+"""What the album tree should hold. Nothing here touches the disk or the catalog."""
+
+import functools
+import hashlib
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from organizer.settings.schema import UNSORTED, Settings
+
+SEARCHES = "saved searches"
+UNDATED = "undated"
+NAME_BYTES = 251
+"""Leaves room for `.xmp` within the 255 bytes that file systems allow."""
+UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]|^\.|[. ]$')
+
+Tags = tuple[tuple[str, str], ...]
+
+
+class Filing(NamedTuple):
+    """Shared by all the photos that are filed alike."""
+
+    folders: tuple[str, ...]
+    tags: Tags
+    key: bytes
+
+
+@dataclass
+class Plan:
+    filings: dict[int, Filing] = field(default_factory=dict)
+    folders: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each folder, the value of each attribute that it stands for."""
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+def make(
+    settings: Settings,
+    ids: list[int],
+    values: Mapping[str, list[str]],
+    searches: Mapping[str, set[int]],
+    years: Mapping[int, str],
+) -> Plan:
+    """`values` has a column for each attribute, in the order of `ids`."""
+    found_by: dict[int, tuple[str, ...]] = {}
+    for name, members in searches.items():
+        found_by |= {photo: (*found_by.get(photo, ()), name) for photo in members}
+    distinct: dict[tuple[object, ...], list[int]] = {}
+    for photo, *row in zip(ids, *values.values(), strict=True):
+        distinct.setdefault((found_by.get(photo, ()), years.get(photo, UNDATED), *row), []).append(photo)
+
+    groups = [[name] for name in settings.attributes] + settings.combine
+    meanings = {row: dict(zip(values, map(str, row[2:]), strict=True)) for row in distinct}
+    albums = {row: [tuple((n, meanings[row][n]) for n in group) for group in groups] for row in distinct}
+    sizes: Counter[Tags] = Counter()
+    for row, photos in distinct.items():
+        sizes.update(dict.fromkeys(albums[row], len(photos)))
+
+    def is_written(album: Tags) -> bool:
+        is_sorted = all(value != UNSORTED for _, value in album)
+        return len(album) == 1 or (is_sorted and sizes[album] >= settings.albums.min_combined)
+
+    plan = Plan()
+    for row, photos in distinct.items():
+        folders = {_folder(album): dict(album) for album in albums[row] if is_written(album)}
+        folders |= {f"{SEARCHES}/{safe(name)}": {} for name in found_by.get(photos[0], ())}
+        plan.counts.update(dict.fromkeys(folders, len(photos)))
+        if settings.albums.year_folders:
+            folders = {f"{folder}/{row[1]}": meaning for folder, meaning in folders.items()}
+        plan.folders |= folders
+        tags = tuple(meanings[row].items())
+        key = hashlib.sha256(ascii((tuple(folders), tags)).encode()).digest()
+        plan.filings |= dict.fromkeys(photos, Filing(tuple(folders), tags, key))
+    return plan
+
+
+@functools.lru_cache(maxsize=100_000)
+def _folder(album: Tags) -> str:
+    return "/".join(safe(" + ".join(words)) for words in zip(*album, strict=True))
+
+
+def safe(text: str) -> str:
+    """A folder name that is valid on Linux, Samba and exFAT, and differs for different texts."""
+    name = _shorten(UNSAFE.sub("_", text), 200)
+    return name if name == text else f"{name}~{_suffix(ascii(text).encode())}"
+
+
+def names(path: str, fingerprint: bytes, date: str | None) -> Iterator[str]:
+    """What a photo may be called in an album: its own name, then that name with stable suffixes.
+
+    darktable would take a suffix such as `_1` for a version of another photo.
+    """
+    name = os.path.basename(path)
+    if date:
+        name = f"{date} {name}"
+    if len(os.fsencode(name)) <= NAME_BYTES:
+        yield name
+    stem, extension = os.path.splitext(name)
+    for attempt in itertools.count():
+        ending = f"~{_suffix(fingerprint + str(attempt).encode())}{extension}"
+        yield _shorten(stem, NAME_BYTES - len(ending)) + ending
+
+
+def first(options: Iterable[str], count: int) -> list[str]:
+    return list(itertools.islice(options, count))
+
+
+def _suffix(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:6]
+
+
+def _shorten(text: str, size: int) -> str:
+    text = text[:size]
+    while len(os.fsencode(text)) > size:
+        text = text[:-1]
+    return text
