@@ -1,0 +1,81 @@
+"""Commands that train and measure the hypernetwork."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from organizer.cli.common import AsJson, Config, opened, print_json, print_table, say
+from organizer.system.errors import UsageError
+
+LABELS = typer.Option(
+    metavar="CSV_OR_FOLDER", help="A CSV with a path column, or folders ATTRIBUTE/VALUE/photo."
+)
+MEASURES = {
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "coverage": "coverage",
+    "map": "mAP",
+    "recall_at_1": "R@1",
+    "recall_at_5": "R@5",
+    "global_map": "global mAP",
+    "kmeans_accuracy": "k-means",
+}
+
+
+def train(
+    context: typer.Context,
+    labels: Annotated[Path | None, LABELS] = None,
+    rollback: Annotated[bool, typer.Option("--rollback", help="Return to the previous checkpoint.")] = False,
+    config: Config = None,
+) -> None:
+    """Refresh the hypernetwork. Labels are optional.
+
+    Example: organizer train --labels labels.csv
+    """
+    from organizer.jobs import regrouping, training
+
+    if rollback and labels:
+        raise UsageError("--rollback takes no labels.")
+    with opened(context, config) as (catalog, settings):
+        if rollback:
+            say(f"Checkpoint {training.roll_back(catalog)} is current again.")
+            return
+        regrouping.learn_from_moves(catalog, settings)
+        report = training.train(catalog, settings, labels)
+    say(f"Trained on {report.photos} photos and {report.labels} labels.")
+    for name, (before, after) in report.held_out.items():
+        say(
+            f"  {name}: {after}% right on held-out labels"
+            + (f", against {before}% before" if before is not None else "")
+        )
+    for name, share in report.changed.items():
+        if share:
+            say(f"  {name}: {share}% of photos have another likeliest value")
+    if report.accepted:
+        say(f"Checkpoint {report.current.number} is current. Albums follow at the next regroup.")
+    else:
+        say(f"That is worse, so checkpoint {report.current.number} stays and any new labels are not kept.")
+
+
+def evaluate(
+    context: typer.Context, labels: Annotated[Path, LABELS], as_json: AsJson = False, config: Config = None
+) -> None:
+    """Score the model and albums against labels.
+
+    Figures are in percent. Nothing is learnt, and corrected photos are left out.
+
+    Example: organizer eval --labels labels.csv
+    """
+    from organizer.jobs.evaluating import evaluate
+
+    with opened(context, config) as (catalog, settings):
+        results = evaluate(catalog, settings, labels)
+    if as_json:
+        print_json(results)
+        return
+    for name, result in results.items():
+        methods = {"organizer": result} | result["baselines"]
+        rows = ([method, *map(scores.get, MEASURES)] for method, scores in methods.items())
+        print_table([(f"{name} ({result['photos']} photos)", *MEASURES.values()), *rows])
+        say()

@@ -1,0 +1,92 @@
+"""Commands that set organizer up."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from organizer.cli.common import Config, config_file, print_json, read_settings, say
+from organizer.system.errors import UsageError
+from organizer.system.files import bundled
+
+service = typer.Typer(
+    no_args_is_help=True, help="Set up the systemd user service.\n\nExample: organizer service install"
+)
+
+
+def init(context: typer.Context, config: Config = None) -> None:
+    """Write a commented configuration file.
+
+    It goes to --config, else $ORGANIZER_CONFIG, else your configuration folder.
+
+    Example: organizer init --config organizer.yaml
+    """
+    import os
+
+    from organizer.settings.load import user_file
+
+    path = Path(config or context.obj or os.environ.get("ORGANIZER_CONFIG") or user_file()).expanduser()
+    if path.exists():
+        raise UsageError(f"{path} exists already, and is left as it is.")
+    _write_template(path)
+    say(f"Wrote {path}")
+
+
+def prepare(context: typer.Context, config: Config = None) -> None:
+    """Download and prepare the model now, not on first use.
+
+    Example: organizer prepare
+    """
+    from organizer.attributes import meanings
+    from organizer.encoder import spec, text
+    from organizer.search.words import EMPTY_WORDS
+    from organizer.settings.vocabulary import Attributes
+
+    settings = read_settings(context, config)
+    prepared = spec.ensure(settings.model)
+    text.cached(prepared, meanings.texts(Attributes(settings).vocabularies.values()) + EMPTY_WORDS)
+    say(f"{settings.model} is ready in {prepared.folder} ({prepared.cpu_precision} on the CPU).")
+
+
+def schema() -> None:
+    """Print the JSON Schema of organizer.yaml.
+
+    Example: organizer schema > organizer.schema.json
+    """
+    from organizer.settings.json_schema import build
+
+    print_json(build())
+
+
+@service.command()
+def install(
+    context: typer.Context,
+    start: Annotated[bool, typer.Option(help="Enable and start it now.")] = True,
+    config: Config = None,
+) -> None:
+    """Write the user unit, and start it.
+
+    Example: organizer service install --config ~/organizer.yaml
+    """
+    from organizer.daemon import systemd
+
+    read_settings(context, config)
+    if not (path := config_file(context, config)).exists():
+        _write_template(path)
+    say(f"Wrote {systemd.install(path, start=start)}, which uses {path}")
+
+
+@service.command()
+def uninstall() -> None:
+    """Stop the service, and remove its unit.
+
+    Example: organizer service uninstall
+    """
+    from organizer.daemon import systemd
+
+    say(f"Removed {systemd.uninstall()}")
+
+
+def _write_template(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(bundled("organizer.yaml").read_bytes())

@@ -1,0 +1,87 @@
+"""Commands that report on the library, and check it."""
+
+from typing import Annotated
+
+import typer
+
+from organizer.cli.common import AsJson, Config, opened, print_json, print_table, read_settings, say
+
+
+def status(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
+    """Show what is indexed, waiting, failed and offline.
+
+    Example: organizer status --json
+    """
+    from organizer.jobs.status import status
+
+    with opened(context, config) as (catalog, settings):
+        report = status(catalog, settings)
+    if as_json:
+        print_json(report)
+        return
+    rows = [
+        *(("Library", folder) for folder in report["library"]),
+        *(("Offline", folder) for folder in report["offline"]),
+        (
+            "Photos",
+            f"{report['photos']} indexed, {report['pending']} waiting, {len(report['failed'])} failed",
+        ),
+        ("Albums", f"{len(report['album_sizes'])} in {report['albums']}"),
+        ("Model", f"{report['model']}, checkpoint {report['checkpoint'] or 'not trained yet'}"),
+        ("Corrections", report["corrections"]),
+        ("Devices", ", ".join(report["devices"]) or "none used yet"),
+        ("Daemon", "running" if report["daemon"] else "not running"),
+        ("Last regroup", report["last_regroup"] or "never"),
+        ("Next regroup", report["next_regroup"] or "none without the daemon"),
+        *(
+            (key.title(), f"{item['path']}: {item['reason']}")
+            for key in ("failed", "kept")
+            for item in report[key]
+        ),
+    ]
+    print_table(rows)
+
+
+def attributes(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
+    """List the attributes and their values.
+
+    Example: organizer attributes
+    """
+    from organizer.settings.vocabulary import Attributes
+
+    settings = read_settings(context, config)
+    known = Attributes(settings)
+    values = {name: list(vocabulary.values) for name, vocabulary in known.vocabularies.items()}
+    if as_json:
+        print_json(
+            {n: {"albums": n in settings.attributes, "values": values.get(n, [])} for n in known.names}
+        )
+        return
+    print_table(
+        (
+            name,
+            "albums" * (name in settings.attributes),
+            ", ".join(values.get(name, ["(read from each file)"])),
+        )
+        for name in sorted(known.names, key=lambda name: name not in settings.attributes)
+    )
+
+
+def doctor(
+    context: typer.Context,
+    adopt: Annotated[
+        bool, typer.Option("--adopt", help="Take over albums that another catalog wrote.")
+    ] = False,
+    config: Config = None,
+) -> None:
+    """Check and repair the catalog, index and albums.
+
+    Example: organizer doctor
+    """
+    from organizer.jobs.doctor import examine
+
+    repairs = 0
+    for repair in examine(read_settings(context, config), adopt=adopt):
+        repairs += 1
+        say(repair)
+    say("All is in order now." if repairs else "All is in order.")

@@ -1,0 +1,74 @@
+"""Records the user's corrections, and exports them as labels."""
+
+import csv
+import logging
+import os
+from collections.abc import Iterable
+from typing import TextIO
+
+from organizer.catalog import corrections, photos
+from organizer.catalog.database import Catalog
+from organizer.settings.schema import UNSORTED, Settings
+from organizer.settings.vocabulary import Attributes, fold
+from organizer.system.errors import UsageError, unknown
+
+log = logging.getLogger(__name__)
+
+
+def choices(catalog: Catalog, settings: Settings, name: str) -> list[str]:
+    """The albums that a photo can be filed under."""
+    vocabulary = Attributes(settings).vocabularies.get(name)
+    values = list(vocabulary.values) if vocabulary else []
+    if not vocabulary or (name in settings.attributes and settings.attributes[name].clusters):
+        values = catalog.column("SELECT DISTINCT value FROM filings WHERE attribute = ?", name) + values
+    return list(dict.fromkeys([*values, UNSORTED]))
+
+
+def identify(catalog: Catalog, path: str) -> int:
+    """The photo that albums show for a file, or for a link or copy in an album."""
+    if not os.path.isfile(path):
+        raise UsageError(f"There is no file at {path}.")
+    photo_id = photos.at_path(catalog, path)
+    if not (photo_id and (shown := photos.paths(catalog, photos.companions(catalog, photo_id)))):
+        raise UsageError(f"{path} is not in the library yet. Add its folder, and run `organizer index`.")
+    return next(iter(shown))
+
+
+def correct(
+    catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: list[tuple[str, str]], source: str
+) -> int:
+    """File photos under (attribute, value) pairs, and return the batch's number."""
+    checked = []
+    for name, given in pairs:
+        known = {fold(value): value for value in choices(catalog, settings, name)}
+        if fold(given) not in known and name in Attributes(settings).vocabularies:
+            raise unknown(f"value of {name}:", given, known.values())
+        checked.append((name, known.get(fold(given), given)))
+    changes = [(photo_id, name, value) for photo_id in ids for name, value in checked]
+    has_albums = catalog.get("filed", [])
+    with catalog.writing():
+        batch = corrections.add(catalog, changes, source)
+        rows = [
+            {"photo_id": p, "attribute": n, "value": v, "confidence": 1}
+            for p, n, v in changes
+            if n in has_albums
+        ]
+        catalog.put("filings", rows)
+    corrections.back_up(catalog)
+    return batch
+
+
+def export(catalog: Catalog, output: TextIO) -> None:
+    rows: dict[str, dict[str, str]] = {}
+    for correction in corrections.history(catalog):
+        if correction.path:
+            rows.setdefault(correction.file, {})[correction.attribute] = correction.value
+    names = sorted({name for row in rows.values() for name in row})
+    writer = csv.writer(output)
+    writer.writerow(["path", *map(_inert, names)])
+    writer.writerows([path, *(_inert(row.get(name, "")) for name in names)] for path, row in rows.items())
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run such a cell as a formula. `labels.read` takes the apostrophe off again."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,180 @@
+"""Embeds the files that are waiting."""
+
+import logging
+import multiprocessing
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
+
+from organizer.catalog import files, photos
+from organizer.catalog.database import Catalog
+from organizer.catalog.files import Waiting
+from organizer.encoder import spec
+from organizer.encoder.dispatch import Dispatcher
+from organizer.encoder.task import Outcome
+from organizer.library import formats
+from organizer.library.scan import Stamp
+from organizer.settings.schema import Settings
+from organizer.system.locks import exclusive
+from organizer.system.terminal import progress
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 1.0
+FIRST_PREVIEW_SECONDS = 60
+SLOWEST_BYTES_PER_SECOND = 5 * 10**6
+
+
+@dataclass
+class Tally:
+    embedded: int = 0
+    recognised: int = 0
+    failed: int = 0
+
+
+def embed_waiting(catalog: Catalog, settings: Settings, preview: Callable[[], object] | None = None) -> Tally:
+    """`preview` is called now and then during a long first index, so that albums can start to show."""
+    tally = Tally()
+    with exclusive(catalog.folder, "indexing"):
+        if catalog.get("embedding_model") != settings.model:
+            if catalog.get("embedding_model"):
+                spec.ensure(settings.model)
+            with catalog.writing():
+                files.requeue_unembedded(catalog, settings.model)
+                catalog.set("embedding_model", settings.model)
+        if not catalog.value("SELECT 1 FROM vectors WHERE model = ? LIMIT 1", catalog.get("model")):
+            catalog.set("model", settings.model)
+        if backlog := files.count_waiting(catalog):
+            with Dispatcher(settings, spec.ensure(settings.model), backlog) as dispatcher:
+                catalog.set("devices", dispatcher.devices)
+                _Run(catalog, settings, dispatcher, tally).finish(backlog, preview)
+        # Until now, an earlier model's vectors have gone on serving.
+        catalog.set("model", settings.model)
+    return tally
+
+
+class _Run:
+    def __init__(self, catalog: Catalog, settings: Settings, dispatcher: Dispatcher, tally: Tally) -> None:
+        self.catalog, self.settings, self.dispatcher, self.tally = catalog, settings, dispatcher, tally
+        self.in_flight: dict[str, tuple[Waiting, bytes]] = {}
+        self.twins: dict[bytes, list[Waiting]] = {}
+        """For each content in flight, the other files that have it."""
+        self.taken: set[str] = set()
+        self.stalled: set[str] = set()
+        self.done = 0
+        self.readers = ThreadPool(8)
+
+    def finish(self, backlog: int, preview: Callable[[], object] | None) -> None:
+        started = counted = time.monotonic()
+        total, next_preview = backlog, float(FIRST_PREVIEW_SECONDS)
+        with progress("Indexing", total) as report, self.readers:
+            while (was_fed := self._feed(total - self.done - len(self.taken))) or self.in_flight:
+                self._store(self.dispatcher.collect(0 if was_fed else 0.25))
+                if (now := time.monotonic()) - counted > 2:
+                    counted, total = now, self.done + files.count_waiting(self.catalog)
+                report(self.done, max(total, self.done))
+                is_long = self.done > 20 and total - self.done > self.done * FIRST_PREVIEW_SECONDS / (
+                    now - started
+                )
+                if preview and is_long and now - started > next_preview:
+                    preview()
+                    next_preview = 4 * (time.monotonic() - started)
+
+    def _feed(self, backlog: int) -> bool:
+        """Take up the next few files if a worker has room. Returns whether there were any."""
+        if not (count := self.dispatcher.appetite(backlog)):
+            return False
+        waiting = files.waiting(self.catalog, len(self.taken) + count)
+        batch = [file for file in waiting if file.path not in self.taken][:count]
+        reads = [
+            None if os.path.dirname(f.path) in self.stalled else self.readers.apply_async(_read, f)
+            for f in batch
+        ]
+        results: list[tuple[Waiting, int | str | None]] = []
+        fresh = []
+        for file, read in zip(batch, reads, strict=True):
+            try:
+                patience = self.settings.worker_timeout + file.stamp.size / SLOWEST_BYTES_PER_SECOND
+                content = read.get(patience) if read else None
+            except multiprocessing.TimeoutError:
+                log.warning("%s is not answering. Its files will wait.", os.path.dirname(file.path))
+                self.stalled.add(os.path.dirname(file.path))
+                self.readers, content = ThreadPool(8), None
+            if not isinstance(content, bytes):
+                results.append((file, content))
+            elif photo_id := photos.with_digest(self.catalog, content, self.settings.model):
+                results.append((file, photo_id))
+                self.tally.recognised += 1
+            elif content in self.twins:
+                self.twins[content].append(file)
+                self.taken.add(file.path)
+            else:
+                self.twins[content], self.in_flight[file.path] = [], (file, content)
+                self.taken.add(file.path)
+                fresh.append(file.path)
+        if fresh:
+            self.dispatcher.submit(fresh)
+        self._resolve(results)
+        return bool(batch)
+
+    def _store(self, outcomes: list[tuple[str, Outcome]]) -> None:
+        if not outcomes:
+            return
+        unchanged = {path for path, _ in outcomes if _is_unchanged(*self.in_flight[path][0])}
+        results: list[tuple[Waiting, int | str | None]] = []
+        with self.catalog.writing():
+            for path, outcome in outcomes:
+                file, content = self.in_flight.pop(path)
+                twins = self.twins.pop(content)
+                self.taken -= {path, *(twin.path for twin in twins)}
+                if path not in unchanged:
+                    results.append((file, None))
+                elif isinstance(outcome, str):
+                    results.append((file, outcome))
+                else:
+                    photo_id = photos.store(self.catalog, self.settings.model, path, content, outcome)
+                    results += [(each, photo_id) for each in (file, *twins)]
+                    self.tally.embedded += 1
+                    self.tally.recognised += len(twins)
+            self._resolve(results)
+
+    def _resolve(self, results: list[tuple[Waiting, int | str | None]]) -> None:
+        if results:
+            files.resolve(self.catalog, results)
+        self.done += len(results)
+        for file, result in results:
+            if isinstance(result, str):
+                self.tally.failed += 1
+                log.warning("Passed over %s: %s", file.path, result)
+
+
+def _read(path: str, stamp: Stamp) -> bytes | str | None:
+    """The file's digest, or why it cannot be read, or None if it is away or still changing."""
+    if 0 <= (age := time.time() - stamp.mtime_ns / 1e9) < SETTLE_SECONDS:
+        time.sleep(SETTLE_SECONDS - age)
+    if not _is_unchanged(path, stamp):
+        return None
+    try:
+        formats.check_size(path, stamp.size)
+        return photos.digest(path)
+    except FileNotFoundError:
+        return None
+    except (OSError, formats.Unreadable) as error:
+        return getattr(error, "strerror", None) or str(error)
+
+
+def _is_unchanged(path: str, stamp: Stamp) -> bool:
+    try:
+        return Stamp.of(os.stat(path))[:2] == stamp[:2]
+    except OSError:
+        return False
+
+
+def refresh_if_large(catalog: Catalog) -> None:
+    """Keep queries quick without waiting for the next regroup. A small library is searched without the file."""
+    from organizer.catalog import index
+
+    if (catalog.value("SELECT max(id) FROM vectors") or 0) >= index.WORTH_LOADING:
+        index.refresh(catalog, catalog.get("model"))

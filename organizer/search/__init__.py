@@ -1,0 +1,1 @@
+"""Finds photos by example or by words, and finds duplicates."""

@@ -1,0 +1,70 @@
+"""Finds exact and near copies. It only reports them."""
+
+import os
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from organizer.catalog import vectors
+from organizer.catalog.database import LISTED, Catalog, listed
+from organizer.system.arrays import Floats, Ints, unit
+
+SAME_LAYOUT = 0.97
+SAME_CONTENT = 0.88
+WINDOW, ORDERINGS = 12, 12
+
+
+class Group(NamedTuple):
+    kind: str
+    """exact: the same bytes. near: resized, recompressed or lightly edited."""
+    paths: list[str]
+
+
+def find(catalog: Catalog, model: str) -> list[Group]:
+    paths = defaultdict(list)
+    for photo_id, path in catalog.rows("SELECT photo_id, path FROM files WHERE photo_id IS NOT NULL"):
+        paths[photo_id].append(os.fsdecode(path))
+    exact = [Group("exact", sorted(same)) for same in paths.values() if len(same) > 1]
+    near = [Group("near", sorted(min(paths[i]) for i in ids)) for ids in _near(catalog, model)]
+    return sorted(exact + near)
+
+
+def _near(catalog: Catalog, model: str) -> list[list[int]]:
+    from scipy.sparse import coo_array, csgraph
+
+    ids = vectors.shown_ids(catalog, model)
+    stored = catalog.column(
+        f"SELECT layout FROM photos WHERE id IN {LISTED} ORDER BY id", listed(ids.tolist())
+    )
+    layouts = np.frombuffer(b"".join(stored), np.uint8).reshape(-1, 64).astype(np.float32)
+    pairs = _similar_layouts(unit(layouts - layouts.mean(1, keepdims=True) + 1e-3))
+    confirmed = [np.empty((0, 2), int)]
+    for start in range(0, len(pairs), 10_000):
+        block = pairs[start : start + 10_000]
+        found, content = vectors.fetch(catalog, model, np.unique(ids[block]).tolist())
+        left, right = content[np.searchsorted(found, ids[block.T])]
+        confirmed.append(block[(left * right).sum(1) > SAME_CONTENT])
+    edges = np.concatenate(confirmed)
+    if not len(edges):
+        return []
+    labels = csgraph.connected_components(coo_array((np.ones(len(edges)), edges.T), (len(ids),) * 2), False)[
+        1
+    ]
+    groups = defaultdict(list)
+    for row in np.unique(edges):
+        groups[labels[row]].append(int(ids[row]))
+    return list(groups.values())
+
+
+def _similar_layouts(layouts: Floats) -> Ints:
+    """Pairs of rows (P, 2). Sorting by random hyperplanes brings copies together without comparing all pairs."""
+    random, pairs = np.random.default_rng(0), [np.empty((0, 2), int)]
+    for _ in range(ORDERINGS):
+        sides = layouts @ random.standard_normal((64, 40), np.float32) > 0
+        order = np.argsort(sides @ (1 << np.arange(40)))
+        ordered = layouts[order]
+        for gap in range(1, min(WINDOW, len(order))):
+            at = np.flatnonzero(np.einsum("ij,ij->i", ordered[:-gap], ordered[gap:]) > SAME_LAYOUT)
+            pairs.append(np.sort(np.stack([order[at], order[at + gap]], 1)))
+    return np.unique(np.concatenate(pairs), axis=0)
