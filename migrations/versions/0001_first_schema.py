@@ -82,9 +82,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("ix_entries_folder", "entries", ["folder", "name"], unique=False)
-    op.create_index(
-        "ix_entries_kept", "entries", ["kept"], unique=False, sqlite_where=sa.text("kept IS NOT NULL")
-    )
+    op.create_index("ix_entries_kept", "entries", ["kept"], unique=False, sqlite_where=sa.text("kept IS NOT NULL"))
     op.create_table(
         "files",
         sa.Column("path", sa.LargeBinary(), nullable=False),
@@ -102,13 +100,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("path"),
         sqlite_with_rowid=False,
     )
-    op.create_index(
-        "ix_files_error", "files", ["error"], unique=False, sqlite_where=sa.text("error IS NOT NULL")
-    )
+    op.create_index("ix_files_error", "files", ["error"], unique=False, sqlite_where=sa.text("error IS NOT NULL"))
     op.create_index(op.f("ix_files_photo_id"), "files", ["photo_id"], unique=False)
-    op.create_index(
-        "ix_files_queued", "files", ["queued"], unique=False, sqlite_where=sa.text("queued IS NOT NULL")
-    )
+    op.create_index("ix_files_queued", "files", ["queued"], unique=False, sqlite_where=sa.text("queued IS NOT NULL"))
     op.create_index(op.f("ix_files_stem"), "files", ["stem"], unique=False)
     op.create_table(
         "filings",

@@ -101,9 +101,7 @@ def check_possible(root: str, mode: str, wanted: list[tuple[str, int]]) -> None:
     space = os.statvfs(root)
     count = sum(links for _, links in wanted)
     if space.f_files and space.f_favail < 2 * count:
-        raise OrganizerError(
-            f"{root} has {space.f_favail:,} free inodes, and needs {2 * count:,}. Free some."
-        )
+        raise OrganizerError(f"{root} has {space.f_favail:,} free inodes, and needs {2 * count:,}. Free some.")
     present = [(os.stat(path), n) for path, n in wanted if os.path.exists(path)] if mode != "symlink" else []
     needed = count * space.f_frsize + sum(status.st_size * n for status, n in present if mode == "copy")
     if needed > (free := space.f_bavail * space.f_frsize):

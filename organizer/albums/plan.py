@@ -49,8 +49,8 @@ def make(
     for name, members in searches.items():
         found_by |= {photo: (*found_by.get(photo, ()), name) for photo in members}
     distinct: dict[tuple[object, ...], list[int]] = {}
-    for photo, *row in zip(ids, *values.values(), strict=True):
-        distinct.setdefault((found_by.get(photo, ()), years.get(photo, UNDATED), *row), []).append(photo)
+    for photo, *filed in zip(ids, *values.values(), strict=True):
+        distinct.setdefault((found_by.get(photo, ()), years.get(photo, UNDATED), *filed), []).append(photo)
 
     groups = [[name] for name in settings.attributes] + settings.combine
     meanings = {row: dict(zip(values, map(str, row[2:]), strict=True)) for row in distinct}

@@ -70,6 +70,4 @@ def _review_link(tree: Tree, options: Albums, work: Work, entry: Entry) -> None:
 
 def _files(tree: Tree, entry: Entry) -> list[str]:
     query = "SELECT path FROM files WHERE photo_id = ?"
-    return (
-        [] if entry.mode == "symlink" else list(map(os.fsdecode, tree.catalog.column(query, entry.photo_id)))
-    )
+    return [] if entry.mode == "symlink" else list(map(os.fsdecode, tree.catalog.column(query, entry.photo_id)))

@@ -121,10 +121,10 @@ def _adopt(tree: Tree) -> None:
     by_size: dict[int, list[tuple[int, links.Original]]] = {}
     by_path = {}
     query = "SELECT id, size, files.path, digest, fingerprint FROM files JOIN photos ON id = photo_id"
-    for photo_id, size, path, *hashes in catalog.rows(query):
+    for photo_id, size, path, digest, fingerprint in catalog.rows(query):
         by_path[os.fsdecode(path)] = photo_id
         by_size.setdefault(size, []).append(
-            (photo_id, links.Original(os.fsdecode(path), *hashes, None, None))
+            (photo_id, links.Original(os.fsdecode(path), digest, fingerprint, None, None))
         )
 
     def recognise(folder: str, item: os.DirEntry[str]) -> Entry | None:
@@ -144,11 +144,7 @@ def _adopt(tree: Tree) -> None:
     for folder in filter(tree.is_real, tree.marker.folders):
         if Path(tree.root, folder).is_dir():
             with os.scandir(f"{tree.root}/{folder}") as items:
-                found = [
-                    entry
-                    for item in items
-                    if item.name != files.PARTIAL and (entry := recognise(folder, item))
-                ]
+                found = [entry for item in items if item.name != files.PARTIAL and (entry := recognise(folder, item))]
             with catalog.writing():
                 catalog.put("albums", [] if folder in known else [{"folder": folder, "meaning": "{}"}])
                 ledger.put(catalog, found)

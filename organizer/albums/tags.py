@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import re
+from typing import Any
 
 from lxml import etree
 
@@ -63,7 +64,7 @@ def _set(document: xmp.Document, field: str, wanted: list[str]) -> None:
             etree.SubElement(_container(document, field), item_tag).text = text
 
 
-def _container(document: xmp.Document, field: str) -> etree._Element:
+def _container(document: xmp.Document, field: str) -> Any:
     prefix, name = field.split(":")
     namespace = xmp.NAMESPACES[prefix]
     if existing := xmp.properties(document, field):

@@ -39,9 +39,7 @@ class Tree:
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.catalog, self.root = catalog, root
         try:
-            self.marker: Marker | None = msgspec.json.decode(
-                Path(root, TREE_MARKER).read_bytes(), type=Marker
-            )
+            self.marker: Marker | None = msgspec.json.decode(Path(root, TREE_MARKER).read_bytes(), type=Marker)
         except (FileNotFoundError, msgspec.DecodeError):
             self.marker = None
 
@@ -78,9 +76,7 @@ class Tree:
             self.catalog.set("tree", None)
 
     def folders(self) -> dict[str, dict[str, str]]:
-        return {
-            folder: json.loads(meaning) for folder, meaning, *_ in self.catalog.rows("SELECT * FROM albums")
-        }
+        return {folder: json.loads(meaning) for folder, meaning, *_ in self.catalog.rows("SELECT * FROM albums")}
 
     def create_root(self) -> None:
         if self.catalog.get("tree") == self.root and not os.path.isdir(os.path.dirname(self.root)):
@@ -115,9 +111,7 @@ class Tree:
 
     def prune(self) -> None:
         """Remove our folders that hold nothing, and forget those that hold nothing of ours."""
-        unused = (
-            "SELECT folder FROM albums WHERE NOT EXISTS (SELECT 1 FROM entries WHERE folder = albums.folder)"
-        )
+        unused = "SELECT folder FROM albums WHERE NOT EXISTS (SELECT 1 FROM entries WHERE folder = albums.folder)"
         folders = self.catalog.column(unused)
         for folder in filter(self.is_real, folders):
             with suppress(OSError):

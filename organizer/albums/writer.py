@@ -145,12 +145,8 @@ class Writer:
                 self._ready.add(folder)
             base = f"{self.tree.root}/{folder}"
             proof = links.proof(self.options.link, base, work.original)
-            name = pinned or next(
-                n for n in work.names(self.options) if _claim(f"{base}/{n}", proof, reserved)
-            )
-            yield Entry(
-                work.photo_id, folder, name, self.options.link, proof, kept=EDITED if pinned else None
-            )
+            name = pinned or next(n for n in work.names(self.options) if _claim(f"{base}/{n}", proof, reserved))
+            yield Entry(work.photo_id, folder, name, self.options.link, proof, kept=EDITED if pinned else None)
 
     def _make(self, work: Work, entry: Entry) -> Entry:
         """The entry gets an identity only if it is now on disk."""
@@ -181,9 +177,7 @@ class Writer:
         if wanted and not os.path.exists(entry.name):
             return entry
         try:
-            sidecars.set_beside_original(
-                entry.name, wanted, keywords, self.catalog.folder / "backups/sidecars"
-            )
+            sidecars.set_beside_original(entry.name, wanted, keywords, self.catalog.folder / "backups/sidecars")
         except (ValueError, OSError) as error:
             log.warning("Left the sidecar of %s alone: %s", entry.name, describe(error))
             return entry._replace(identity="refused", kept=f"its sidecar cannot be tagged: {describe(error)}")
@@ -197,9 +191,7 @@ def _claim(path: str, proof: bytes, reserved: set[str]) -> bool:
     if os.access(path, os.F_OK, follow_symlinks=False):
         if not (os.path.islink(path) and os.readlink(os.fsencode(path)) == proof):
             return False
-    elif os.access(f"{path}.xmp", os.F_OK, follow_symlinks=False) and sidecars.is_edited(
-        sidecars.read(f"{path}.xmp")
-    ):
+    elif os.access(f"{path}.xmp", os.F_OK, follow_symlinks=False) and sidecars.is_edited(sidecars.read(f"{path}.xmp")):
         return False
     reserved.add(path.casefold())
     return True

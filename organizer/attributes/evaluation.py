@@ -15,9 +15,7 @@ MAX_COMPARISONS = 10**7
 SEEDS = 5
 
 
-def evaluate(
-    judge: Judge, photos: Photos, truth: list[str], best: list[str], filed: list[str]
-) -> dict[str, Any]:
+def evaluate(judge: Judge, photos: Photos, truth: list[str], best: list[str], filed: list[str]) -> dict[str, Any]:
     """`best` is each photo's likeliest value, and `filed` its album."""
     wanted, albums = np.array(truth), np.array(filed)
     labels = np.unique(wanted, return_inverse=True)[1]
@@ -61,9 +59,7 @@ def of_space(as_queries: Floats, raw: Floats, labels: Ints, points: Floats) -> d
     """The paper's measures: query mode against `raw`, then global mode and k-means among `points`."""
     queries = queries_among(len(raw))
     clusterings = (clustering.kmeans(points, int(labels.max()) + 1, seed=seed) for seed in range(SEEDS))
-    accuracies = [
-        measures.matched_accuracy((points @ centres.T).argmax(1), labels) for centres in clusterings
-    ]
+    accuracies = [measures.matched_accuracy((points @ centres.T).argmax(1), labels) for centres in clusterings]
     return {
         **measures.retrieval(as_queries[queries] @ raw.T, labels, queries),
         "global_map": measures.retrieval(points[queries] @ points.T, labels, queries)["map"],

@@ -93,15 +93,11 @@ def recorded(catalog: Catalog, name: str) -> dict[int, str]:
     countries = defaultdict(set)
     for _, city, country in rows:
         countries[city].add(country)
-    return {
-        photo: f"{city}, {country}" if len(countries[city]) > 1 else city for photo, city, country in rows
-    }
+    return {photo: f"{city}, {country}" if len(countries[city]) > 1 else city for photo, city, country in rows}
 
 
 def _locate(catalog: Catalog) -> None:
-    if rows := catalog.rows(
-        "SELECT id, latitude, longitude FROM photos WHERE latitude NOT NULL AND place IS NULL"
-    ):
+    if rows := catalog.rows("SELECT id, latitude, longitude FROM photos WHERE latitude NOT NULL AND place IS NULL"):
         names = places.lookup([row[1:] for row in rows])
         found = [{"id": row[0], "place": p, "country": c} for row, (p, c) in zip(rows, names, strict=True)]
         catalog.update("photos", "id", found)

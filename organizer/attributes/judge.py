@@ -45,9 +45,7 @@ class Judge:
         names = [fold(value).replace("gray", "grey") for value in self.values]
         is_color = np.isin(names, COLORS)
         is_hue = is_color & ~np.isin(names, NEUTRALS)
-        shares = np.where(
-            is_color, palettes[..., [COLORS.index(n) if n in COLORS else 0 for n in names]], 0.2
-        )
+        shares = np.where(is_color, palettes[..., [COLORS.index(n) if n in COLORS else 0 for n in names]], 0.2)
         # The model follows a shirt or a car. The less sure it is, the more the whole frame decides.
         alone = softmax(logits)
         doubt = np.sqrt(1 - alone.max(1, keepdims=True).clip(max=1))

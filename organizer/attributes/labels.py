@@ -41,9 +41,7 @@ def read(source: Path, attributes: Attributes) -> list[Label]:
                 spellings[name, given] = attributes.find_value(name, given) or fold(given)
             value = spellings[name, given]
             if values.setdefault((path, name), value) != value:
-                raise UsageError(
-                    f"{source} gives {path} two values of {name}: '{values[path, name]}' and '{value}'."
-                )
+                raise UsageError(f"{source} gives {path} two values of {name}: '{values[path, name]}' and '{value}'.")
     if passed := [wording for wording, name in names.items() if name not in attributes.vocabularies]:
         log.warning("Passed over, as they name no attribute that the model judges: %s", ", ".join(passed))
     if not values:
@@ -65,9 +63,7 @@ def _from_csv(source: Path) -> Iterator[Label]:
         rows = _rows(source.read_text("utf-8-sig"))
         header = next(rows, None)
         if header is None:
-            raise UsageError(
-                f"{source} has no header with a `path` column, or is not UTF-8. Save it as CSV UTF-8."
-            )
+            raise UsageError(f"{source} has no header with a `path` column, or is not UTF-8. Save it as CSV UTF-8.")
         column = [fold(cell) for cell in header].index("path")
         for row in rows:
             if not any(row) or row == header or (row[0].startswith("#") and not any(row[1:])):

@@ -27,9 +27,7 @@ def profile(judge: Judge, photos: Photos, corrected: Mapping[int, str]) -> Float
     The last column stands for no value. `corrected` gives the user's word for some rows.
     """
     points = judge.learned.transform.globally(photos.vectors)
-    beliefs, _ = judge.believe(
-        points, judge.learned.starts, photos.palettes if judge.vocabulary.palette else None
-    )
+    beliefs, _ = judge.believe(points, judge.learned.starts, photos.palettes if judge.vocabulary.palette else None)
     beliefs = np.hstack([beliefs, np.where(judge.applies(photos.vectors), 0, 0.3)[:, None]])
     for row, value in corrected.items():
         beliefs[row] = np.arange(beliefs.shape[1]) == [*judge.values, value].index(value)

@@ -59,9 +59,7 @@ def estimate(library: Library, texts: Floats, fits: Mask, labels: Ints) -> Float
     for round_ in range(ROUNDS):
         members = softmax(FIRMNESS * logits) * fits[:, None]
         members[known] = truth
-        logits = (
-            scores + _rarity(members) + NEIGHBOUR_WEIGHT / NEIGHBOURS * members[library.neighbours].sum(1)
-        )
+        logits = scores + _rarity(members) + NEIGHBOUR_WEIGHT / NEIGHBOURS * members[library.neighbours].sum(1)
         if round_ >= TEXT_ONLY_ROUNDS:
             logits += LOOK_WEIGHT * _likeness(library, texts, members)
         if known.any():

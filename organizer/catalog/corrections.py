@@ -56,9 +56,7 @@ def add(catalog: Catalog, changes: Iterable[tuple[int, str, str]], source: str) 
     with catalog.writing():
         batch: int = catalog.get("last_batch", 0) + 1
         shared = {"batch": batch, "made": datetime.now(UTC).isoformat(timespec="seconds"), "source": source}
-        catalog.put(
-            "corrections", [shared | {"photo_id": p, "attribute": a, "value": v} for p, a, v in changes]
-        )
+        catalog.put("corrections", [shared | {"photo_id": p, "attribute": a, "value": v} for p, a, v in changes])
         catalog.set("last_batch", batch)
         catalog.note_change()
     return batch

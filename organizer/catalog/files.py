@@ -42,9 +42,7 @@ def record_survey(catalog: Catalog, known: dict[str, Stamp], survey: Survey, roo
     record(catalog, known, survey.files, sorted(missing.difference(*away.values())))
 
     parked = catalog.column("SELECT path FROM files WHERE queued = ?", PARKED)
-    catalog.update(
-        "files", "path", [{"path": p, "queued": 0} for p in parked if os.fsdecode(p) in survey.files]
-    )
+    catalog.update("files", "path", [{"path": p, "queued": 0} for p in parked if os.fsdecode(p) in survey.files])
     requeue(catalog, "error IN (?, ?, ?)", *PASSING_ERRORS)
 
     folders = survey.folders | {p: f for p, f in remembered.items() if any(is_within(p, o) for o in offline)}
@@ -58,13 +56,9 @@ def record_survey(catalog: Catalog, known: dict[str, Stamp], survey: Survey, roo
             catalog.note_change()
 
 
-def record(
-    catalog: Catalog, known: dict[str, Stamp], seen: dict[str, Stamp], gone: Sequence[str] = ()
-) -> None:
+def record(catalog: Catalog, known: dict[str, Stamp], seen: dict[str, Stamp], gone: Sequence[str] = ()) -> None:
     """Queue the files that are new or changed, follow those that moved, and drop those that are gone."""
-    changed = [
-        p for p, now in seen.items() if (was := known.get(p)) != now and (not was or was[:2] != now[:2])
-    ]
+    changed = [p for p, now in seen.items() if (was := known.get(p)) != now and (not was or was[:2] != now[:2])]
     replaced = [p for p, now in seen.items() if (was := known.get(p)) and was != now and was[:2] == now[:2]]
     # Some file systems number all their inodes afresh at each mount, which is no change.
     if len(replaced) < len(known) / 2 or len(replaced) < 100:
@@ -92,9 +86,7 @@ def record(
     for start in range(0, len(gone), CHUNK):
         with catalog.writing():
             # A file that came back while the scan ran has a newer row, which stays.
-            names = [
-                os.fsencode(p) for p in gone[start : start + CHUNK] if _row(catalog, p).stamp == known[p]
-            ]
+            names = [os.fsencode(p) for p in gone[start : start + CHUNK] if _row(catalog, p).stamp == known[p]]
             affected = [photo for name in names for photo in photos.sharing_stem(catalog, name)]
             catalog.delete("files", [{"path": name} for name in names])
             photos.elect(catalog, affected)
@@ -137,9 +129,7 @@ def resolve(catalog: Catalog, results: list[tuple[Waiting, int | str | None]]) -
                 photo_id = row.photo_id if result is None else result if isinstance(result, int) else None
                 error = result if isinstance(result, str) else None
                 queued = PARKED if result is None else None
-                rows.append(
-                    {"path": os.fsencode(file.path), "photo_id": photo_id, "error": error, "queued": queued}
-                )
+                rows.append({"path": os.fsencode(file.path), "photo_id": photo_id, "error": error, "queued": queued})
                 affected += [row.photo_id, photo_id]
         catalog.update("files", "path", rows)
         photos.elect(catalog, affected)

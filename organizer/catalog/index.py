@@ -42,7 +42,7 @@ def _path(catalog: Catalog, record: dict[str, Any]) -> Path:
 def is_whole(catalog: Catalog, model: str) -> bool:
     record = catalog.get("index", {})
     try:
-        return record.get("model") == model and _checksum(_path(catalog, record)) == record["checksum"]
+        return bool(record.get("model") == model and _checksum(_path(catalog, record)) == record["checksum"])
     except OSError:
         return False
 
@@ -62,11 +62,7 @@ def refresh(catalog: Catalog, model: str, *, verify: bool = False) -> None:
         count = "SELECT count(*) FROM vectors WHERE id > ? AND +model = ?"
         if record.get("model") == model:
             path = _path(catalog, record)
-            if (
-                not path.is_file()
-                or path.stat().st_size != record["size"]
-                or (verify and not is_whole(catalog, model))
-            ):
+            if not path.is_file() or path.stat().st_size != record["size"] or (verify and not is_whole(catalog, model)):
                 log.warning("The Faiss index is missing or damaged. Rebuilding it from the catalog.")
             elif catalog.value(count, record["last"], model) < NEWER_LIMIT:
                 return
@@ -119,14 +115,12 @@ class Index:
 
     def nearest(self, query: Floats, count: int, among: Ints | None = None) -> Ints:
         """At least the `count` best photos by inner product, in no order."""
-        found = [np.empty(0, np.int64)]
+        found: list[Ints] = [np.empty(0, np.int64)]
         if self._file:
             import faiss
 
             only = faiss.SearchParameters(sel=faiss.IDSelectorBatch(among)) if among is not None else None
-            ids = self._file.search(
-                query[None].astype(np.float32), min(count, self._file.ntotal), params=only
-            )[1][0]
+            ids = self._file.search(query[None].astype(np.float32), min(count, self._file.ntotal), params=only)[1][0]
             found.append(ids[ids >= 0])
         for _, ids, block in _newer(self.catalog, self.model, self._last):
             rows = np.arange(len(ids)) if among is None else np.flatnonzero(np.isin(ids, among))

@@ -34,9 +34,7 @@ def upgrade(catalog: "Catalog") -> None:
             # Small pages would hold two vectors each, and be a quarter empty.
             catalog.sqlite.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;")
         elif current not in revisions:
-            raise OrganizerError(
-                f"{catalog.path} was written by a newer release of organizer. Upgrade to use it."
-            )
+            raise OrganizerError(f"{catalog.path} was written by a newer release of organizer. Upgrade to use it.")
         else:
             backup = catalog.folder / f"catalog-{current}.sqlite"
             with files.replacing(backup) as partial, closing(sqlite3.connect(partial)) as copy:

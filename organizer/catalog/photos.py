@@ -40,16 +40,12 @@ def at_path(catalog: Catalog, path: str) -> int | None:
     """The photo at a path or behind a link, or the one that has the same bytes."""
     status = os.stat(path)
     query = "SELECT photo_id FROM files WHERE path = ? AND size = ? AND mtime_ns = ? AND queued IS NULL"
-    photo_id: int | None = catalog.value(
-        query, os.fsencode(os.path.realpath(path)), status.st_size, status.st_mtime_ns
-    )
+    photo_id: int | None = catalog.value(query, os.fsencode(os.path.realpath(path)), status.st_size, status.st_mtime_ns)
     return photo_id or catalog.value("SELECT id FROM photos WHERE digest = ?", digest(path))
 
 
 def with_content(catalog: Catalog, content: bytes) -> int | None:
-    photo_id: int | None = catalog.value(
-        "SELECT id FROM photos WHERE digest = ?", hashlib.sha256(content).digest()
-    )
+    photo_id: int | None = catalog.value("SELECT id FROM photos WHERE digest = ?", hashlib.sha256(content).digest())
     return photo_id
 
 

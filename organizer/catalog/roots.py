@@ -60,9 +60,7 @@ def forget(catalog: Catalog, settings: Settings, folder: Path) -> None:
     beneath = "SELECT path FROM folders WHERE path = ?1 OR (path > ?2 AND path < ?3)"
     with catalog.writing():
         _save(catalog, [root for root in _remembered(catalog) if root != path])
-        catalog.set(
-            "configured_roots", [root for root in catalog.get("configured_roots", []) if root != path]
-        )
+        catalog.set("configured_roots", [root for root in catalog.get("configured_roots", []) if root != path])
         gone = catalog.column(beneath, *(os.fsencode(path + end) for end in ("", "/", "0")))
         catalog.delete("folders", [{"path": each} for each in gone])
 

@@ -27,9 +27,7 @@ def regroup(
             _print_preview(regrouping.preview(catalog, settings))
         else:
             changes = regrouping.regroup(catalog, settings)
-            say(
-                f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed)."
-            )
+            say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
 
 
 def clean(

@@ -37,17 +37,13 @@ def label(
 
     terms = [word for word in words[1:] if "=" in word and not os.path.isfile(word)]
     if not terms:
-        raise UsageError(
-            "Give a photo and then ATTRIBUTE=VALUE, as in: organizer label IMG_2041.jpg location=beach"
-        )
+        raise UsageError("Give a photo and then ATTRIBUTE=VALUE, as in: organizer label IMG_2041.jpg location=beach")
     with opened(context, config) as (catalog, settings):
         pairs = Attributes(settings).conditions(terms)
         ids = {correcting.identify(catalog, word) for word in words if word not in terms}
         _learn_from_moves(catalog, settings)
         batch = correcting.correct(catalog, settings, ids, pairs, "label")
-        say(
-            f"Filed {len(ids)} photo{'s' * (len(ids) != 1)} under {', '.join(map('='.join, pairs))} (batch {batch})."
-        )
+        say(f"Filed {len(ids)} photo{'s' * (len(ids) != 1)} under {', '.join(map('='.join, pairs))} (batch {batch}).")
         _update_albums(catalog, settings)
 
 
@@ -62,9 +58,7 @@ def list_corrections(context: typer.Context, as_json: AsJson = False, config: Co
     names = ("id", "batch", "made", "source", "attribute", "value")
     with opened(context, config) as (catalog, settings):
         _learn_from_moves(catalog, settings)
-        rows = [
-            {name: getattr(each, name) for name in names} | {"path": each.file} for each in history(catalog)
-        ]
+        rows = [{name: getattr(each, name) for name in names} | {"path": each.file} for each in history(catalog)]
     if as_json:
         print_json(rows)
     else:

@@ -8,9 +8,7 @@ import typer
 from organizer.cli.common import AsJson, Config, opened, print_json, print_table, say
 from organizer.system.errors import UsageError
 
-LABELS = typer.Option(
-    metavar="CSV_OR_FOLDER", help="A CSV with a path column, or folders ATTRIBUTE/VALUE/photo."
-)
+LABELS = typer.Option(metavar="CSV_OR_FOLDER", help="A CSV with a path column, or folders ATTRIBUTE/VALUE/photo.")
 MEASURES = {
     "accuracy": "accuracy",
     "precision": "precision",

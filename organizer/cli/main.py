@@ -34,9 +34,7 @@ def _print_version(is_asked: bool) -> None:
 def _options(
     context: typer.Context,
     config: Config = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Sorts photos into albums by location, color, shot size or any attribute you name.
 

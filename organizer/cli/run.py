@@ -11,17 +11,13 @@ if TYPE_CHECKING:
     from organizer.catalog.database import Catalog
     from organizer.jobs.indexing import Tally
 
-Folders = Annotated[
-    list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="Added to the library for good.")
-]
+Folders = Annotated[list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="Added to the library for good.")]
 
 
 def run(
     context: typer.Context,
     folders: Folders = None,
-    once: Annotated[
-        bool, typer.Option("--once", help="Index, train if needed, write albums and exit.")
-    ] = False,
+    once: Annotated[bool, typer.Option("--once", help="Index, train if needed, write albums and exit.")] = False,
     config: Config = None,
 ) -> None:
     """Watch the library and keep its albums up to date.
@@ -96,7 +92,5 @@ def _print_albums(sizes: dict[str, int]) -> None:
     for folder, size in sorted(sizes.items(), key=lambda item: -item[1]):
         group, album = folder.split("/")
         groups.setdefault(group, []).append(f"{album} {size}")
-    rows = [
-        (g, f"{len(a)} albums", ", ".join(a[:6] + ["..."] * (len(a) > 6))) for g, a in sorted(groups.items())
-    ]
+    rows = [(g, f"{len(a)} albums", ", ".join(a[:6] + ["..."] * (len(a) > 6))) for g, a in sorted(groups.items())]
     print_table(rows, "  ")

@@ -30,14 +30,10 @@ def query(
         Option(metavar="NAME[:WEIGHT]", help="Alike in this. A negative weight means unlike."),
     ] = None,
     text: Annotated[str | None, Option(metavar="WORDS", help="Words to match.")] = None,
-    where: Annotated[
-        list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Only from this album.")
-    ] = None,
+    where: Annotated[list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Only from this album.")] = None,
     folder: Annotated[list[Path] | None, Option(help="Only from this folder.")] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="From this year, month or day on.")] = None,
-    until: Annotated[
-        str | None, Option(metavar="DATE", help="Up to the end of this year, month or day.")
-    ] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Up to the end of this year, month or day.")] = None,
     top: Annotated[int, Option(min=1, max=10**9, metavar="N", help="How many results.")] = 10,
     loose: Annotated[bool, Option("--loose", help="Include weak matches for the words.")] = False,
     as_json: AsJson = False,
@@ -75,9 +71,7 @@ def query(
     elif results:
         if thumbnails or (thumbnails is None and _shows_pictures()):
             _show(results[:SHOWN_IN_TERMINAL])
-        print_table(
-            [("#", "score", "photo"), *((n, f"{r.score:.3f}", r.path) for n, r in enumerate(results, 1))]
-        )
+        print_table([("#", "score", "photo"), *((n, f"{r.score:.3f}", r.path) for n, r in enumerate(results, 1))])
 
 
 def duplicates(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
@@ -143,7 +137,5 @@ def _show(results: list["Result"]) -> None:
 
     console = Console()
     console.print(
-        Image(
-            sheet.draw(_captioned(results)), width=min(console.width, 24 * len(results), 120), height="auto"
-        )
+        Image(sheet.draw(_captioned(results)), width=min(console.width, 24 * len(results), 120), height="auto")
     )

@@ -33,11 +33,7 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
         ("Daemon", "running" if report["daemon"] else "not running"),
         ("Last regroup", report["last_regroup"] or "never"),
         ("Next regroup", report["next_regroup"] or "none without the daemon"),
-        *(
-            (key.title(), f"{item['path']}: {item['reason']}")
-            for key in ("failed", "kept")
-            for item in report[key]
-        ),
+        *((key.title(), f"{item['path']}: {item['reason']}") for key in ("failed", "kept") for item in report[key]),
     ]
     print_table(rows)
 
@@ -53,9 +49,7 @@ def attributes(context: typer.Context, as_json: AsJson = False, config: Config =
     known = Attributes(settings)
     values = {name: list(vocabulary.values) for name, vocabulary in known.vocabularies.items()}
     if as_json:
-        print_json(
-            {n: {"albums": n in settings.attributes, "values": values.get(n, [])} for n in known.names}
-        )
+        print_json({n: {"albums": n in settings.attributes, "values": values.get(n, [])} for n in known.names})
         return
     print_table(
         (
@@ -69,9 +63,7 @@ def attributes(context: typer.Context, as_json: AsJson = False, config: Config =
 
 def doctor(
     context: typer.Context,
-    adopt: Annotated[
-        bool, typer.Option("--adopt", help="Take over albums that another catalog wrote.")
-    ] = False,
+    adopt: Annotated[bool, typer.Option("--adopt", help="Take over albums that another catalog wrote.")] = False,
     config: Config = None,
 ) -> None:
     """Check and repair the catalog, index and albums.

@@ -31,14 +31,10 @@ def unit_path() -> Path:
 
 
 def unit_text(config: Path) -> str:
-    arguments = [
-        _quote(word).replace("$", "$$") for word in ("-m", "organizer", "run", "--config", str(config))
-    ]
+    arguments = [_quote(word).replace("$", "$$") for word in ("-m", "organizer", "run", "--config", str(config))]
     settings = [_quote(f"{name}={os.environ[name]}") for name in PASSED_ON if name in os.environ]
     template = string.Template(files.bundled(f"config/{UNIT}").read_text())
-    return template.substitute(
-        command=" ".join([_quote(sys.executable), *arguments]), environment=" ".join(settings)
-    )
+    return template.substitute(command=" ".join([_quote(sys.executable), *arguments]), environment=" ".join(settings))
 
 
 def install(config: Path, *, start: bool) -> Path:

@@ -34,9 +34,7 @@ def connect(settings: Cluster) -> Connection | None:
     try:
         from distributed import Client, Security
     except ImportError:
-        raise UsageError(
-            "`cluster.scheduler` needs Dask. Install organizer with its `cluster` extra."
-        ) from None
+        raise UsageError("`cluster.scheduler` needs Dask. Install organizer with its `cluster` extra.") from None
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     security = None

@@ -29,7 +29,5 @@ class CpuEncoder:
 
     def encode(self, frames: Iterable[Pixels]) -> Floats:
         batch = list(frames)
-        vectors: Floats = (
-            self._session.run(None, {"input": np.stack(batch)})[0] if batch else np.empty((0, 0))
-        )
+        vectors: Floats = self._session.run(None, {"input": np.stack(batch)})[0] if batch else np.empty((0, 0))
         return vectors

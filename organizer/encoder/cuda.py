@@ -16,6 +16,9 @@ from organizer.system.errors import OrganizerError
 
 log = logging.getLogger(__name__)
 
+PRECISIONS = (torch.float16, torch.float32)
+"""The first that agrees with the reference is used. Some models overflow in half precision."""
+
 
 class CudaEncoder:
     def __init__(self, spec: Spec, device: str) -> None:
@@ -23,16 +26,13 @@ class CudaEncoder:
         self.batch = 64
         self._copies = torch.cuda.Stream(self.device) if self.device.type == "cuda" else None
         weights = spec.weights if os.path.exists(spec.weights) else reference.fetch_weights(spec.model)[0]
-        # Some models overflow in half precision, and some cards lack it.
-        for precision in (torch.float16, torch.float32):
+        for precision in PRECISIONS:
             visual = reference.load(spec.model, weights).visual
             try:
                 self.tower = reference.ImageTower(visual, spec.mean, spec.std).to(self.device, precision)
             except torch.OutOfMemoryError:
                 raise self._no_room() from None
-            if probes.is_faithful(
-                self.encode(probes.pictures(spec.size)), np.load(spec.folder / "probes.npy")
-            ):
+            if probes.is_faithful(self.encode(probes.pictures(spec.size)), np.load(spec.folder / "probes.npy")):
                 return
         raise OrganizerError(f"The model gives wrong results on {device}. Set `device: cpu`.")
 
@@ -68,6 +68,4 @@ class CudaEncoder:
         return pixels
 
     def _no_room(self) -> OrganizerError:
-        return OrganizerError(
-            f"{self.device} has no free memory for the model. Free some, or set `device: cpu`."
-        )
+        return OrganizerError(f"{self.device} has no free memory for the model. Free some, or set `device: cpu`.")

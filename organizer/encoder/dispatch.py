@@ -64,10 +64,7 @@ class Dispatcher:
         self._cluster = cluster.connect(settings.cluster) if settings.cluster.scheduler else None
         self._slots = local_slots(settings.device, 1 if self._cluster else backlog)
         if self._cluster:
-            remote = (
-                Slot("auto", 1, CLUSTER_BATCH, True, self._cluster.executor)
-                for _ in range(self._cluster.room)
-            )
+            remote = (Slot("auto", 1, CLUSTER_BATCH, True, self._cluster.executor) for _ in range(self._cluster.room))
             self._slots += remote
 
     def __enter__(self) -> Self:
@@ -81,11 +78,7 @@ class Dispatcher:
 
     @property
     def devices(self) -> list[str]:
-        return (
-            [str(self.settings.cluster.scheduler)]
-            if self._cluster
-            else sorted({s.device for s in self._slots})
-        )
+        return [str(self.settings.cluster.scheduler)] if self._cluster else sorted({s.device for s in self._slots})
 
     def appetite(self, backlog: int) -> int:
         """How many files to submit now. Near the end batches shrink, so that all workers finish together."""
@@ -134,9 +127,7 @@ class Dispatcher:
             except OSError as error:
                 self._results.append((path, error.strerror or describe(error)))
         is_small = slot.device == "cpu"
-        task = Task(
-            self.spec.model, self.spec.weights_digest, slot.device, slot.threads, [*files.items()], is_small
-        )
+        task = Task(self.spec.model, self.spec.weights_digest, slot.device, slot.threads, [*files.items()], is_small)
         slot.executor = slot.executor or Pool(1, {"OPENBLAS_NUM_THREADS": "1"})
         future: Future[list[Outcome]] = Future()
         try:
@@ -171,13 +162,9 @@ class Dispatcher:
     def _retry(self, batch: Batch, fate: str) -> None:
         """Try the files one at a time, and blame a file only if it keeps taking its worker with it."""
         if batch.strikes + 1 == STRIKES:
-            self._results += [
-                (path, f"the worker that read it {fate}, {STRIKES} times") for path in batch.paths
-            ]
+            self._results += [(path, f"the worker that read it {fate}, {STRIKES} times") for path in batch.paths]
         else:
-            log.warning(
-                "A worker %s. Starting another, and trying its %d files again.", fate, len(batch.paths)
-            )
+            log.warning("A worker %s. Starting another, and trying its %d files again.", fate, len(batch.paths))
             self._queue.extend(Batch([path], batch.strikes + 1) for path in batch.paths)
 
     def _leave_cluster(self, reason: str) -> None:

@@ -89,9 +89,7 @@ def _save_tokenizer(model: str, text_config: dict[str, Any]) -> int:
     if repository := text_config.get("hf_tokenizer_name"):
         shutil.copyfile(reference.fetch(repository, "tokenizer.json"), path)
         pad = json.loads(Path(reference.fetch(repository, "tokenizer_config.json")).read_bytes())["pad_token"]
-        return int(
-            Tokenizer.from_file(path).compile().token_to_id(pad["content"] if isinstance(pad, dict) else pad)
-        )
+        return int(Tokenizer.from_file(path).compile().token_to_id(pad["content"] if isinstance(pad, dict) else pad))
     original = open_clip.get_tokenizer(model.split(":")[0])
     if not isinstance(original, open_clip.SimpleTokenizer):
         raise UsageError(f"The tokenizer of {model} is not supported. Choose another `model`.")
@@ -124,9 +122,7 @@ def _clip_tokenizer(original: Any) -> dict[str, Any]:
             "type": "TemplateProcessing",
             "single": template,
             "pair": [*template, {"Sequence": {"id": "B", "type_id": 0}}],
-            "special_tokens": {
-                m: {"id": m, "ids": [n], "tokens": [original.decoder[n]]} for m, n in marks.items()
-            },
+            "special_tokens": {m: {"id": m, "ids": [n], "tokens": [original.decoder[n]]} for m, n in marks.items()},
         },
     }
 
@@ -162,9 +158,7 @@ def _fastest_faithful(spec: Spec, pictures: Pixels, expected: Floats) -> str:
     speedup = _seconds(exact, pictures[:4]) / _seconds(rounded, pictures[:4])
     chosen = "int8" if probes.is_faithful(vectors, expected) and speedup > WORTHWHILE_SPEEDUP else "fp32"
     cosine = probes.agreement(vectors, expected).mean()
-    log.info(
-        "int8 runs at %.2f times the speed of fp32, with cosine %.4f. Using %s.", speedup, cosine, chosen
-    )
+    log.info("int8 runs at %.2f times the speed of fp32, with cosine %.4f. Using %s.", speedup, cosine, chosen)
     return chosen
 
 

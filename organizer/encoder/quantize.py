@@ -64,7 +64,7 @@ def _channel_peaks(source: Path, names: set[str], calibration: Pixels) -> dict[s
 def _integer_matmul(
     graph: onnx.GraphProto, node: onnx.NodeProto, matrix: Floats, peaks: Floats
 ) -> list[onnx.NodeProto]:
-    nodes = []
+    nodes: list[onnx.NodeProto] = []
 
     def constant(value: Any, dtype: type = np.float32) -> str:
         name = f"int8_constant_{len(graph.initializer)}"

@@ -31,14 +31,8 @@ def fetch_weights(model: str) -> tuple[str, dict[str, Any]]:
     if not published:
         raise unknown("weights in `model`:", tag, open_clip.list_pretrained_tags_by_model(architecture))
     if bool(published.get("quick_gelu")) != bool(open_clip.get_model_config(architecture).get("quick_gelu")):
-        twin = (
-            f"{architecture}-quickgelu"
-            if published.get("quick_gelu")
-            else architecture.replace("-quickgelu", "")
-        )
-        raise UsageError(
-            f"The '{tag}' weights were trained with another activation. Set `model: {twin}:{tag}`."
-        )
+        twin = f"{architecture}-quickgelu" if published.get("quick_gelu") else architecture.replace("-quickgelu", "")
+        raise UsageError(f"The '{tag}' weights were trained with another activation. Set `model: {twin}:{tag}`.")
     repository = published.get("hf_hub", "").rstrip("/")
     if repository.count("/") == 1:
         cached = huggingface_hub.try_to_load_from_cache(repository, "open_clip_model.safetensors")

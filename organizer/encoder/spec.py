@@ -51,9 +51,7 @@ def find(model: str) -> Spec | None:
     folder = folder_of(model)
     try:
         spec = msgspec.json.decode((folder / "spec.json").read_bytes(), type=Spec)
-        return (
-            spec if all((folder / n).stat().st_size == size for n, size in spec.file_sizes.items()) else None
-        )
+        return spec if all((folder / n).stat().st_size == size for n, size in spec.file_sizes.items()) else None
     except (OSError, msgspec.DecodeError):
         return None
 

@@ -34,9 +34,7 @@ def identify(catalog: Catalog, path: str) -> int:
     return next(iter(shown))
 
 
-def correct(
-    catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: list[tuple[str, str]], source: str
-) -> int:
+def correct(catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: list[tuple[str, str]], source: str) -> int:
     """File photos under (attribute, value) pairs, and return the batch's number."""
     checked = []
     for name, given in pairs:
@@ -48,11 +46,7 @@ def correct(
     has_albums = catalog.get("filed", [])
     with catalog.writing():
         batch = corrections.add(catalog, changes, source)
-        rows = [
-            {"photo_id": p, "attribute": n, "value": v, "confidence": 1}
-            for p, n, v in changes
-            if n in has_albums
-        ]
+        rows = [{"photo_id": p, "attribute": n, "value": v, "confidence": 1} for p, n, v in changes if n in has_albums]
         catalog.put("filings", rows)
     corrections.back_up(catalog)
     return batch

@@ -57,9 +57,7 @@ def _set_aside(folder: Path) -> Path:
     kept = folder / f"damaged-{time.strftime('%Y%m%d-%H%M%S')}.sqlite"
     with ExitStack() as locks:
         if not locks.enter_context(attempt(folder, "daemon")):
-            raise OrganizerError(
-                "The catalog is damaged. Stop the daemon, then run `organizer doctor` again."
-            )
+            raise OrganizerError("The catalog is damaged. Stop the daemon, then run `organizer doctor` again.")
         for activity in ("indexing", "writing albums", "training", "scanning"):
             locks.enter_context(exclusive(folder, activity))
         for ending in ("-wal", "-shm", ""):
@@ -70,16 +68,10 @@ def _set_aside(folder: Path) -> Path:
 
 def _check_catalog(catalog: Catalog, settings: Settings, *, rescan: bool) -> Iterator[str]:
     with catalog.writing():
-        usual = (
-            "SELECT length(vector) FROM vectors WHERE model = ?1 GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
-        )
-        odd = catalog.column(
-            f"SELECT id FROM vectors WHERE model = ?1 AND length(vector) != ({usual})", settings.model
-        )
+        usual = "SELECT length(vector) FROM vectors WHERE model = ?1 GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
+        odd = catalog.column(f"SELECT id FROM vectors WHERE model = ?1 AND length(vector) != ({usual})", settings.model)
         catalog.delete("vectors", [{"id": vector_id} for vector_id in odd])
-        lacking = (
-            files.requeue_unembedded(catalog, settings.model) if catalog.get("model") == settings.model else 0
-        )
+        lacking = files.requeue_unembedded(catalog, settings.model) if catalog.get("model") == settings.model else 0
         misshown = """SELECT id FROM photos WHERE (path IS NOT NULL)
             != EXISTS (SELECT 1 FROM files WHERE photo_id = id AND files.path = coalesce(photos.path, files.path))"""
         photos.elect(catalog, catalog.column(misshown))

@@ -29,20 +29,14 @@ def evaluate(catalog: Catalog, settings: Settings, source: Path) -> dict[str, di
     results = {}
     for name in dict.fromkeys(label.attribute for label in read):
         corrected, judge = corrections.in_force(catalog, name), current.judges[name]
-        truth = {
-            photo_ids[path]: value
-            for path, attribute, value in read
-            if attribute == name and path in photo_ids
-        }
+        truth = {photo_ids[path]: value for path, attribute, value in read if attribute == name and path in photo_ids}
         truth = {photo: value for photo, value in truth.items() if photo not in corrected}
         if len(truth) < 2:
             continue
         if strange := sorted({value for value in truth.values() if not attributes.find_value(name, value)}):
             log.warning("%s lacks the values %s, so those photos count as wrong.", name, ", ".join(strange))
         if seen := sum((photo, name) in given for photo in truth):
-            log.warning(
-                "%d of the %s labels were given to `train`, which flatters these figures.", seen, name
-            )
+            log.warning("%d of the %s labels were given to `train`, which flatters these figures.", seen, name)
         ids, found = vectors.fetch(catalog, model, truth)
         everything = np.union1d(vectors.shown_ids(catalog, model), ids)
         (space,) = filing.transform(Index(catalog, model), everything, [judge])

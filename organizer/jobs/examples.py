@@ -49,12 +49,8 @@ def of_file(catalog: Catalog, path: str, content: bytes | None = None, *, locate
     columns: dict[str, Any] = outcome.columns
     recorded = {"year": columns["taken"][:4], "month": columns["taken"][:7]} if columns["taken"] else {}
     if locate and columns["latitude"] is not None:
-        recorded["place"], recorded["country"] = places.lookup([(columns["latitude"], columns["longitude"])])[
-            0
-        ]
-    vector, palette = (
-        np.frombuffer(b, np.float16).astype(np.float32) for b in (outcome.vector, columns["palette"])
-    )
+        recorded["place"], recorded["country"] = places.lookup([(columns["latitude"], columns["longitude"])])[0]
+    vector, palette = (np.frombuffer(b, np.float16).astype(np.float32) for b in (outcome.vector, columns["palette"]))
     # The file may be in the library already, and waiting for its turn.
     waiting = catalog.value("SELECT photo_id FROM files WHERE path = ?", os.fsencode(os.path.realpath(path)))
     return Example(photo_id or waiting, vector, palette.reshape(2, -1), recorded)
@@ -69,9 +65,7 @@ def catalogue(catalog: Catalog, settings: Settings, paths: Iterable[str]) -> dic
     for path in dict.fromkeys(paths):
         try:
             photo_id = photos.at_path(catalog, path)
-            if photo_id and catalog.value(
-                "SELECT 1 FROM vectors WHERE photo_id = ? AND model = ?", photo_id, model
-            ):
+            if photo_id and catalog.value("SELECT 1 FROM vectors WHERE photo_id = ? AND model = ?", photo_id, model):
                 ids[path] = photo_id
             else:
                 lacking[path] = photos.digest(path)

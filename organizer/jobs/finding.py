@@ -39,9 +39,7 @@ class Request:
     cut_off: bool = True
 
 
-def find(
-    catalog: Catalog, settings: Settings, request: Request, floor: float = float("-inf")
-) -> list[Result]:
+def find(catalog: Catalog, settings: Settings, request: Request, floor: float = float("-inf")) -> list[Result]:
     attributes = Attributes(settings)
     query = Query(request.like, attributes.weights(request.attr), floor=floor, top=request.top)
     words = (request.text or "").strip()
@@ -75,14 +73,10 @@ def saved(catalog: Catalog, settings: Settings, search: SavedSearch) -> set[int]
             log.warning("The example %s of a saved search is missing.", path)
     if not (like or search.text):
         return set()
-    request = Request(
-        like, search.attr if like else [], search.text, search.where, top=search.top or SAVED_LIMIT
-    )
+    request = Request(like, search.attr if like else [], search.text, search.where, top=search.top or SAVED_LIMIT)
     floor = float("-inf") if search.top else SAVED_SHARING if search.attr else SAVED_ALIKE
     found = {result.photo_id for result in find(catalog, settings, request, floor)}
-    return found | {
-        e.photo_id for e in like if e.photo_id and not (search.top or search.where or search.text)
-    }
+    return found | {e.photo_id for e in like if e.photo_id and not (search.top or search.where or search.text)}
 
 
 def _albums(catalog: Catalog, settings: Settings, name: str) -> tuple[dict[int, str], list[str]]:

@@ -75,9 +75,7 @@ class _Run:
                 if (now := time.monotonic()) - counted > 2:
                     counted, total = now, self.done + files.count_waiting(self.catalog)
                 report(self.done, max(total, self.done))
-                is_long = self.done > 20 and total - self.done > self.done * FIRST_PREVIEW_SECONDS / (
-                    now - started
-                )
+                is_long = self.done > 20 and total - self.done > self.done * FIRST_PREVIEW_SECONDS / (now - started)
                 if preview and is_long and now - started > next_preview:
                     preview()
                     next_preview = 4 * (time.monotonic() - started)
@@ -88,10 +86,7 @@ class _Run:
             return False
         waiting = files.waiting(self.catalog, len(self.taken) + count)
         batch = [file for file in waiting if file.path not in self.taken][:count]
-        reads = [
-            None if os.path.dirname(f.path) in self.stalled else self.readers.apply_async(_read, f)
-            for f in batch
-        ]
+        reads = [None if os.path.dirname(f.path) in self.stalled else self.readers.apply_async(_read, f) for f in batch]
         results: list[tuple[Waiting, int | str | None]] = []
         fresh = []
         for file, read in zip(batch, reads, strict=True):

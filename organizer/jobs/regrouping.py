@@ -84,13 +84,9 @@ def preview(catalog: Catalog, settings: Settings, *, cleaning: bool = False) -> 
         is_empty = cleaning or not catalog.value("SELECT 1 FROM vectors LIMIT 1")
         wanted = Plan() if is_empty else _plan(catalog, settings, survey.lessons(tree, moved), keep=False)
         arrived = {(after.photo_id, after.folder) for _, after in moved}
-        for work in (
-            w for works in Writer(tree, settings.albums, wanted, found.disturbed).pending() for w in works
-        ):
+        for work in (w for works in Writer(tree, settings.albums, wanted, found.disturbed).pending() for w in works):
             name = next(work.names(settings.albums)) if work.add else ""
-            result.added += [
-                f"{folder}/{name}" for folder in work.add if (work.photo_id, folder) not in arrived
-            ]
+            result.added += [f"{folder}/{name}" for folder in work.add if (work.photo_id, folder) not in arrived]
             result.removed += [entry.label for entry in work.remove]
             result.kept += [(entry.label, entry.kept) for entry in work.stay if entry.kept]
     return result

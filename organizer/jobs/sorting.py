@@ -12,7 +12,7 @@ from organizer.catalog.index import Index
 from organizer.jobs.training import GROWTH
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import RECORDED, Attributes
-from organizer.system.arrays import Ints
+from organizer.system.arrays import Floats, Ints
 
 CHUNK = 100_000
 
@@ -51,7 +51,8 @@ def sort(catalog: Catalog, settings: Settings, current: Checkpoint, ids: Ints) -
     spaces = dict(zip(judged, filing.transform(index, ids, [current.judges[n] for n in judged]), strict=True))
     columns = {}
     for name in names:
-        stored, confidence = filing.stored(catalog, name), np.ones(len(ids))
+        stored = filing.stored(catalog, name)
+        confidence: Floats = np.ones(len(ids))
         basis: list[object] = []
         if name in RECORDED:
             found = filing.recorded(catalog, name)
@@ -74,9 +75,7 @@ def sort(catalog: Catalog, settings: Settings, current: Checkpoint, ids: Ints) -
 def record(catalog: Catalog, columns: dict[str, Column], checkpoint_number: int) -> None:
     is_new_checkpoint = catalog.get("filed_by") != checkpoint_number
     for name, column in columns.items():
-        changed = [
-            p for p, value in column.values.items() if is_new_checkpoint or column.stored.get(p) != value
-        ]
+        changed = [p for p, value in column.values.items() if is_new_checkpoint or column.stored.get(p) != value]
         for start in range(0, len(changed), CHUNK):
             rows = [
                 {

@@ -76,9 +76,7 @@ def is_outgrown(catalog: Catalog) -> bool:
     if not count or changes == catalog.get("changes"):
         return False
     now = catalog.value("SELECT count(*) FROM photos WHERE path IS NOT NULL")
-    return bool(
-        now >= GROWTH * count or (was_provisional and now > count and not files.count_waiting(catalog))
-    )
+    return bool(now >= GROWTH * count or (was_provisional and now > count and not files.count_waiting(catalog)))
 
 
 def is_unchanged(catalog: Catalog, settings: Settings) -> bool:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from organizer.library import xmp
 
@@ -37,9 +37,7 @@ def of_image(image: Image.Image) -> Metadata:
 
 
 def of_video(tags: Mapping[str, str]) -> Metadata:
-    found = Metadata(
-        "video", _time(tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time"))
-    )
+    found = Metadata("video", _time(tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time")))
     position = tags.get("com.apple.quicktime.location.ISO6709") or tags.get("location", "")
     if match := re.match(r"([+-]\d+(?:\.\d+)?)([+-]\d+(?:\.\d+)?)", position):
         _place(found, float(match[1]), float(match[2]))
@@ -68,7 +66,7 @@ def _read_xmp(image: Image.Image, found: Metadata) -> None:
 
 
 def _read_iptc(image: Image.Image, found: Metadata) -> None:
-    words: Any = (IptcImagePlugin.getiptcinfo(image) or {})[IPTC_KEYWORDS]
+    words: Any = (IptcImagePlugin.getiptcinfo(cast("ImageFile.ImageFile", image)) or {})[IPTC_KEYWORDS]
     decoded = [word.decode(errors="replace") for word in (words if isinstance(words, list) else [words])]
     found.keywords.setdefault(xmp.SUBJECT, decoded)
 

@@ -168,9 +168,7 @@ def _raw(stream: BinaryIO, side: int, header: Image.Image | None) -> Picture | N
         if preview and min(preview.size) >= side:
             frame = _reduce(preview, side, LIBRAW_FLIP_AS_EXIF.get(raw.sizes.flip, 1))
         else:
-            frame = _reduce(
-                Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True).squeeze()), side
-            )
+            frame = _reduce(Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True).squeeze()), side)
         if not found.taken and (taken := raw.other.timestamp) and taken.year > 1970:
             found.taken = taken.isoformat()
     return Picture([frame], found)

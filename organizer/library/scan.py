@@ -23,8 +23,12 @@ EXCLUDED = (
     "#snapshot",
     "$RECYCLE.BIN",
     "Trash",
+    "RECYCLER",
+    "System Volume Information",
+    "lost+found",
+    "__MACOSX",
+    "*.lrdata",
 )
-EXCLUDED += ("RECYCLER", "System Volume Information", "lost+found", "__MACOSX", "*.lrdata")
 STALL_SECONDS = 20.0
 
 
@@ -128,11 +132,7 @@ class _Walk:
             try:
                 self._visit(path, parent_device)
             except OSError as error:
-                if (
-                    path in self.rules.roots
-                    or not isinstance(error, FileNotFoundError)
-                    or os.path.islink(path)
-                ):
+                if path in self.rules.roots or not isinstance(error, FileNotFoundError) or os.path.islink(path):
                     self.survey.unreachable.add(path)
             if threading.current_thread() is not self.walker:
                 return
@@ -184,6 +184,4 @@ class _Walk:
         if target == link:
             return False
         leads_up = any(is_within(root, target) for root in self.rules.roots)
-        return (
-            leads_up or any(is_within(target, ours) for ours in self.rules.ours) or self.rules.admits(target)
-        )
+        return leads_up or any(is_within(target, ours) for ours in self.rules.ours) or self.rules.admits(target)

@@ -40,17 +40,13 @@ def parse(content: bytes) -> Document:
 
 def properties(document: Document, field: str) -> list[Any]:
     """The elements of one field, in any of the document's top-level descriptions."""
-    found: list[Any] = document.xpath(
-        f"//rdf:RDF/rdf:Description/{field}", namespaces=NAMESPACES | {"rdf": RDF}
-    )
+    found: list[Any] = document.xpath(f"//rdf:RDF/rdf:Description/{field}", namespaces=NAMESPACES | {"rdf": RDF})
     return found
 
 
 def keywords(document: Document) -> Keywords:
     found = {
-        field: [
-            li.text for each in properties(document, field) for li in each.iter(f"{{{RDF}}}li") if li.text
-        ]
+        field: [li.text for each in properties(document, field) for li in each.iter(f"{{{RDF}}}li") if li.text]
         for field in CONTAINERS
     }
     return {field: items for field, items in found.items() if items}

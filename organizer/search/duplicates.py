@@ -34,9 +34,7 @@ def _near(catalog: Catalog, model: str) -> list[list[int]]:
     from scipy.sparse import coo_array, csgraph
 
     ids = vectors.shown_ids(catalog, model)
-    stored = catalog.column(
-        f"SELECT layout FROM photos WHERE id IN {LISTED} ORDER BY id", listed(ids.tolist())
-    )
+    stored = catalog.column(f"SELECT layout FROM photos WHERE id IN {LISTED} ORDER BY id", listed(ids.tolist()))
     layouts = np.frombuffer(b"".join(stored), np.uint8).reshape(-1, 64).astype(np.float32)
     pairs = _similar_layouts(unit(layouts - layouts.mean(1, keepdims=True) + 1e-3))
     confirmed = [np.empty((0, 2), int)]
@@ -48,9 +46,7 @@ def _near(catalog: Catalog, model: str) -> list[list[int]]:
     edges = np.concatenate(confirmed)
     if not len(edges):
         return []
-    labels = csgraph.connected_components(coo_array((np.ones(len(edges)), edges.T), (len(ids),) * 2), False)[
-        1
-    ]
+    labels = csgraph.connected_components(coo_array((np.ones(len(edges)), edges.T), (len(ids),) * 2), False)[1]
     groups = defaultdict(list)
     for row in np.unique(edges):
         groups[labels[row]].append(int(ids[row]))

@@ -51,9 +51,7 @@ def search(catalog: Catalog, model: str, judges: Mapping[str, Judge], query: Que
     count = max(CANDIDATES, 2 * query.top)
     while True:
         found = index.nearest(ranker.probe, count, query.among)
-        ids = np.concatenate(
-            [found, *(index.nearest(ranker.probe, count, same) for same in ranker.same_record())]
-        )
+        ids = np.concatenate([found, *(index.nearest(ranker.probe, count, same) for same in ranker.same_record())])
         paths = photos.paths(catalog, np.setdiff1d(ids, query.excluded).tolist())
         # The index also holds photos that have left the library.
         if len(found) < count or len(paths) >= max(query.top, CANDIDATES // 2):
@@ -71,8 +69,8 @@ class _Ranker:
         self.recorded = {name: filing.recorded(catalog, name) for name in query.weights if name not in judges}
         parts = [query.words.vector * (WORDS_WEIGHT if query.examples else 1)] if query.words else []
         if query.examples:
-            stacked = Photos(*(np.stack([example[part] for example in query.examples]) for part in (1, 2)))
-            self.examples = stacked
+            _, own_vectors, own_palettes, _ = zip(*query.examples, strict=True)
+            self.examples = stacked = Photos(np.stack(own_vectors), np.stack(own_palettes))
             has_wanted = any(weight > 0 for weight in query.weights.values())
             parts.append(stacked.vectors.mean(0) * (OVERALL_PULL if has_wanted else 1))
             total = sum(map(abs, query.weights.values()))

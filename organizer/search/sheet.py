@@ -27,9 +27,7 @@ def draw(captioned: Sequence[tuple[str, str]], columns: int = 5) -> Image.Image:
     for number, (path, caption) in enumerate(shown):
         left, top = GAP + number % columns * width, GAP + number // columns * height
         try:
-            sheet.paste(
-                ImageOps.pad(pictures.read(path, SIDE).cover, (SIDE, SIDE), color="#222"), (left, top)
-            )
+            sheet.paste(ImageOps.pad(pictures.read(path, SIDE).cover, (SIDE, SIDE), color="#222"), (left, top))
         except Unreadable:
             pen.text((left + 8, top + 8), "not available", "#999", font)
         pen.text((left, top + SIDE + 3), printable(caption)[:34], "#ddd", font)

@@ -20,8 +20,7 @@ def _describe(shape: inspect.Type) -> dict[str, Any]:
             return _describe(first)
         case inspect.StructType(fields=fields):
             properties = {
-                field.name: _describe(field.type)
-                | ({} if field.default is NODEFAULT else {"default": field.default})
+                field.name: _describe(field.type) | ({} if field.default is NODEFAULT else {"default": field.default})
                 for field in fields
             }
             section = {"type": "object", "description": shape.cls.__doc__, "properties": properties}

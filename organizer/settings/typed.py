@@ -43,8 +43,7 @@ class _Reader:
             case inspect.DictType(value_type=inner):
                 empty: object = [] if isinstance(inner, inspect.ListType) else {}
                 return {
-                    name: self.read(value, inner, f"{key}.{name}") or empty
-                    for name, value in _pairs(node, key).items()
+                    name: self.read(value, inner, f"{key}.{name}") or empty for name, value in _pairs(node, key).items()
                 }
             case inspect.ListType(item_type=inner):
                 items = node.value if isinstance(node, yaml.SequenceNode) else [node]
@@ -96,9 +95,7 @@ def _pairs(node: yaml.Node, key: str) -> dict[str, yaml.Node | None]:
 
 def _scalar(node: yaml.Node, shape: inspect.Type, key: str) -> str:
     if not isinstance(node, yaml.ScalarNode):
-        raise UsageError(
-            f"Line {node.start_mark.line + 1}: `{key}` takes plain text here, not a list or keys."
-        )
+        raise UsageError(f"Line {node.start_mark.line + 1}: `{key}` takes plain text here, not a list or keys.")
     text: str = node.value.strip()
     if "\0" in text:
         raise UsageError(f"`{key}` contains a null character.")

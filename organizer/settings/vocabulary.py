@@ -79,9 +79,7 @@ def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, Attribute
     for given, attribute in attributes.items():
         name = spellings.get(fold(given))
         if name is None and not attribute.values:
-            raise UsageError(
-                f"{unknown('attribute', given, [*built_in(), *RECORDED])} A new one needs `values`."
-            )
+            raise UsageError(f"{unknown('attribute', given, [*built_in(), *RECORDED])} A new one needs `values`.")
         # With values of its own, `scene` or `medium` is the user's attribute, not a synonym of ours.
         if name is None or (attribute.values and not _is_respelling(given, name)):
             name = given
@@ -111,9 +109,7 @@ class Attributes:
             if attribute.values:
                 self.vocabularies[name] = _customise(name, attribute.values)
         self.names = [*self.vocabularies, *RECORDED]
-        self.in_albums = list(
-            dict.fromkeys([*settings.attributes, *(n for c in settings.combine for n in c)])
-        )
+        self.in_albums = list(dict.fromkeys([*settings.attributes, *(n for c in settings.combine for n in c)]))
         self._spellings = _spellings(self.vocabularies.values()) | {fold(name): name for name in self.names}
 
     def find(self, wording: str) -> str | None:

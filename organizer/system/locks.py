@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,10 +14,8 @@ log = logging.getLogger(__name__)
 def attempt(folder: Path, name: str) -> Iterator[bool]:
     """Take the lock if it is free, and yield whether it was."""
     lock = FileLock(folder / f"{name}.lock")
-    try:
+    with suppress(Timeout):
         lock.acquire(blocking=False)
-    except Timeout:
-        pass
     try:
         yield lock.is_locked
     finally:

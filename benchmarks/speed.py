@@ -1,0 +1,139 @@
+"""Times organizer and its baselines side by side, as whole processes."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+
+from benchmarks import synthetic
+from benchmarks.harness import ORGANIZER, Site, report, timed
+from organizer.attributes import checkpoint, filing
+from organizer.catalog import vectors
+from organizer.catalog.index import Index
+
+SECTIONS = ("index", "commands", "gpu")
+
+
+class Rclip:
+    def __init__(self, folder):
+        self.folder, self.database = folder, folder / "data/db.sqlite3"
+
+    def time(self, library, *arguments, **options):
+        environment = os.environ | {"RCLIP_DATADIR": str(self.folder / "data")}
+        return timed(self.folder / "venv/bin/rclip", *arguments, cwd=library, env=environment, **options)
+
+
+def indexing(scratch, jpegs, rclip):
+    photos = sorted(jpegs.glob("*.jpg"))
+    sites = {model: Site(scratch / model, jpegs, model=model, device="cpu") for model in ("fast", "balanced")}
+    seconds = {}
+    for model, site in sites.items():
+        site.time("prepare")
+        seconds[f"organizer {model}"] = site.time("index").seconds
+    if rclip:
+        rclip.database.unlink(missing_ok=True)
+        seconds["rclip"] = rclip.time(jpegs, photos[0]).seconds
+    plain = (sys.executable, "-m", "benchmarks.baselines", "plain", sites["balanced"].settings.model, jpegs)
+    seconds["plain open_clip loop"] = timed(*plain).seconds
+    for name, each in seconds.items():
+        report(f"index {len(photos)} JPEGs", name, f"{each:.1f} s", f"{len(photos) / each:.1f} photos/s")
+
+
+def commands(scratch, jpegs, rclip, sizes):
+    real = Site(scratch / "balanced", jpegs, device="cpu")
+    real.time("index")
+    outside = scratch / "outside.jpg"
+    Image.open(inside := min(jpegs.glob("*.jpg"))).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(outside, quality=92)
+    report("--help", timed(ORGANIZER, "--help", repeat=5))
+    every_command(real, inside, outside, len(list(jpegs.glob("*.jpg"))))
+    if rclip:
+        rclip.time(jpegs, inside)
+        report("rclip query, small", rclip.time(jpegs, "-n", outside, repeat=5))
+    for size in sizes:
+        site = Site(scratch / str(size), scratch / str(size) / "photos")
+        synthetic.grow(site, real, size)
+        site.time("index")
+        every_command(site, Path(site.settings.library[0], "1/IMG_0000001.jpg"), outside, size)
+        synthetic.grow(site, real, 100)
+        report(size, "regroup, 100 new", site.time("regroup"))
+        report(size, "transform and cluster 5,000, in process", f"{one_attribute(site):.3f} s")
+        if rclip and size <= 100_000:
+            synthetic.grow_rclip(rclip.database, site.folder, size)
+            report(size, "rclip query", rclip.time(site.folder, "-n", outside, repeat=3))
+        report(size, "clean", site.time("clean", "--yes"))
+        shutil.rmtree(site.folder)
+
+
+def every_command(site, inside, outside, size):
+    for title, arguments, repeat in (
+        ("rescan", ["index"], 1),
+        ("train", ["train"], 1),
+        ("first regroup", ["regroup"], 1),
+        ("regroup, nothing new", ["regroup"], 3),
+        ("status", ["status"], 5),
+        ("query, library photo", ["query", inside, "--attr", "style"], 5),
+        ("query, outside photo", ["query", outside, "--attr", "style"], 5),
+        ("query --text", ["query", "--text", "a dog on a beach"], 3),
+        ("query --where", ["query", inside, "--where", "location=street"], 1),
+        ("label", ["label", inside, "color=pink"], 1),
+        ("duplicates", ["duplicates"], 1),
+        ("doctor", ["doctor"], 1),
+    ):
+        report(size, title, site.time(*arguments, repeat=repeat))
+
+
+def one_attribute(site):
+    with site.catalog() as catalog:
+        judge, model = checkpoint.current(catalog).judges["location"], site.settings.model
+        ids, found = vectors.fetch(catalog, model, range(5001))
+        Index(catalog, model)  # Loads Faiss.
+        started = time.perf_counter()
+        space = filing.Space(ids, judge.learned.transform.globally(found), judge.applies(found))
+        filing.by_value(catalog, judge, space, {})
+        return time.perf_counter() - started
+
+
+def gpu(scratch, jpegs):
+    """Distinct copies, enough of them that loading the model hardly counts."""
+    originals = sorted(jpegs.glob("*.jpg"))
+    for name, count in (("large", 5000), ("small", 100_000)):
+        (folder := scratch / name).mkdir()
+        for number, original in enumerate(originals):
+            shutil.copyfile(original, sample := scratch / "sample.jpg")
+            if name == "small":
+                Image.open(original).reduce(12).save(sample)
+            for copy in range(count // len(originals)):
+                (folder / f"{number}-{copy}.jpg").write_bytes(sample.read_bytes() + b"%d" % copy)
+        site = Site(scratch / f"{name}-site", folder, device="cuda")
+        site.time("prepare")
+        baseline = (sys.executable, "-m", "benchmarks.baselines")
+        report(name, "organizer index", f"{count / site.time('index').seconds:.0f} photos/s")
+        loop = timed(*baseline, "loader", site.settings.model, folder)
+        report(name, "DataLoader loop", f"{count / loop.seconds:.0f} photos/s")
+        for kind in ("model", "decoding"):
+            rate = subprocess.check_output([*baseline, kind, site.settings.model, folder])
+            report(name, f"bare {kind}", f"{float(rate):.0f} photos/s")
+        report(name, "train", site.time("train"))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jpegs", type=Path, help="a folder of 12-megapixel JPEGs")
+    parser.add_argument("--rclip", type=Path, help="a folder with rclip in venv/ and its models in data/")
+    parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--only", choices=SECTIONS, nargs="+", default=SECTIONS[:2])
+    given = parser.parse_args()
+    peer, source = given.rclip and Rclip(given.rclip.resolve()), given.jpegs.resolve()
+    with tempfile.TemporaryDirectory() as temporary:
+        if "index" in given.only:
+            indexing(Path(temporary), source, peer)
+        if "commands" in given.only:
+            commands(Path(temporary), source, peer, given.sizes)
+        if "gpu" in given.only:
+            gpu(Path(temporary), source)

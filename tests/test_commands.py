@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+import typer
+
+from organizer import __version__
+from organizer.cli.main import app
+from tests.workspace import Workspace
+
+TOP = Path(__file__).parents[1]
+
+
+def commands(group, prefix="organizer"):
+    for name, command in group.commands.items():
+        yield f"{prefix} {name}", command
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands(typer.main.get_command(app))))
+def test_every_command_has_an_example_and_is_documented(name, command):
+    assert f"Example: {name}" in command.help
+    assert name in (TOP / "docs/commands.md").read_text()
+
+
+def test_first_steps(tmp_path):
+    space = Workspace(tmp_path)
+    assert __version__ in space.run("--version").stdout
+    assert "shot size" in space.run("attributes").stdout
+    assert space.json("status")["photos"] == 0
+    assert "0 photos" in space.run("run", "--once").stdout
+    assert "no folder" in space.run("run", "--once", "nowhere", status=2).stderr
+    space.run("init", "--config", "new.yaml")
+    assert "exists" in space.run("--config", "new.yaml", "init", status=2).stderr
+    typed = {"_ORGANIZER_COMPLETE": "complete_bash", "COMP_WORDS": "organizer reg", "COMP_CWORD": "1"}
+    assert space.run(env=os.environ | typed).stdout.strip() == "regroup"
+
+
+def test_a_query_loads_no_heavy_library(space):
+    done = space.run("query", "photos/red0.jpg", "--attr", "style", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"torch", "sqlalchemy", "onnxruntime", "faiss", "PIL"}
+
+
+def test_the_wheel_works_outside_the_checkout_with_no_network(stock, tmp_path):
+    """The new environment borrows the dependencies, but not this checkout."""
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, TOP], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    python = tmp_path / "env/bin/python"
+    subprocess.run([*pip, "--python", python, "install", "--no-deps", *tmp_path.glob("*.whl")], check=True)
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    space = Workspace(tmp_path / "user")
+    options = {
+        "cwd": space.root,
+        "env": os.environ | {"HF_HUB_OFFLINE": "1"},
+        "check": True,
+        "capture_output": True,
+    }
+    assert b"/env/" in subprocess.run([python, "-c", "import organizer; print(organizer)"], **options).stdout
+    subprocess.run([tmp_path / "env/bin/organizer", "run", "--once", stock.library], **options)
+    assert "red/red0.jpg" in space.links()

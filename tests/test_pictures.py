@@ -1,0 +1,121 @@
+import io
+import struct
+import zlib
+
+import av
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from organizer.library import formats, jpeg_xl, palette, pictures, places
+from organizer.library.colors import COLORS
+from organizer.library.formats import Unreadable
+from tests.workspace import PAINTS, SHARED, needs_shared, paint
+
+
+def middle(path):
+    cover = pictures.read(str(path), 224).cover
+    return np.array(cover.getpixel((cover.width // 2, cover.height // 2)))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF", "JXL"])
+def test_content_decides_the_format_whatever_the_name(tmp_path, kind):
+    import pillow_jxl  # noqa: F401
+
+    pillow_heif.register_heif_opener()
+    Image.new("RGB", (300, 200), (200, 30, 30)).save(tmp_path / "x.nef", kind)
+    assert np.abs(middle(tmp_path / "x.nef") - (200, 30, 30)).max() < 8
+    if kind == "JXL":
+        assert jpeg_xl.size(io.BytesIO((tmp_path / "x.nef").read_bytes())) == (300, 200)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_pictures_come_upright(tmp_path, kind, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    path = paint(tmp_path / "x.jpg", format=kind, exif=exif)
+    with path.open("rb") as file:
+        expected = np.asarray(ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
+    assert np.array_equal(pictures.read(str(path), 224).cover, expected)
+
+
+def test_deep_grey_is_scaled_and_transparency_is_neutral(tmp_path):
+    Image.fromarray(np.full((64, 64), 40_000, np.uint16)).save(tmp_path / "deep.png")
+    Image.new("RGBA", (64, 64), (255, 0, 0, 0)).save(tmp_path / "clear.png")
+    assert list(middle(tmp_path / "deep.png")) == [155] * 3
+    assert tuple(middle(tmp_path / "clear.png")) == pictures.BACKGROUND
+
+
+def test_profiles_are_applied_and_broken_ones_ignored(tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    for profile, strongest in ((swapped, 2), (b"junk", 0)):
+        Image.new("RGB", (64, 64), "red").save(tmp_path / "x.png", icc_profile=profile)
+        assert middle(tmp_path / "x.png").argmax() == strongest
+
+
+def test_bad_files_are_refused_with_a_reason(tmp_path):
+    header = b"IHDR" + struct.pack(">IIBBBBB", 30_000, 30_000, 8, 2, 0, 0, 0)
+    huge = b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
+    cut = paint(tmp_path / "whole.jpg").read_bytes()[:2000]
+    for content, reason in (
+        (b"", "empty"),
+        (b"text " * 99, "not a picture"),
+        (cut, "truncated"),
+        (huge, "260 mega"),
+    ):
+        (tmp_path / "x.jpg").write_bytes(content)
+        with pytest.raises(Unreadable, match=reason):
+            pictures.read(str(tmp_path / "x.jpg"), 224)
+    with pytest.raises(Unreadable, match="limit of 2 GB"):
+        formats.check_size("x.tif", 3 * 10**9)
+
+
+@pytest.mark.parametrize(("degrees", "expected"), [((38, 42, 36), (38.71, -38.71)), ((0, 0, 0), (None, None))])
+def test_time_and_position_are_read(tmp_path, degrees, expected):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: degrees, 3: "W", 4: degrees}
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: "2024:06:30 12:00:01"}
+    found = pictures.read(str(paint(tmp_path / "x.jpg", exif=exif)), 224).metadata
+    assert found.taken == "2024-06-30T12:00:01"
+    assert (found.latitude, found.longitude) == pytest.approx(expected)
+
+
+def test_a_city_stands_for_its_districts_and_the_ocean_has_no_name():
+    assert places.lookup([(38.697, -9.206), (-45, -125)]) == [("Lisbon", "Portugal"), ("", "")]
+
+
+def write_video(path, color, created="2024-06-30T10:00:02Z"):
+    with av.open(path, "w") as container:
+        container.metadata["creation_time"] = created
+        track = container.add_stream("mpeg4", 10, width=320, height=240)
+        for _ in range(30):
+            container.mux(track.encode(av.VideoFrame.from_image(Image.new("RGB", (320, 240), PAINTS[color]))))
+        container.mux(track.encode())
+    return path
+
+
+def test_a_video_gives_a_few_frames(tmp_path):
+    picture = pictures.read(str(write_video(tmp_path / "x.mp4", "blue")), 224)
+    assert (len(picture.frames), picture.metadata.kind) == (3, "video")
+    assert COLORS[palette.measure(picture.cover)[0].argmax()] == "blue"
+
+
+@pytest.mark.parametrize("name", sorted(set(COLORS) - {"brown"}))
+def test_colours_get_their_own_names(name):
+    assert (
+        COLORS[palette.measure(Image.new("RGB", (9, 9), {"orange": "darkorange"}.get(name, name)))[0].argmax()] == name
+    )
+
+
+@needs_shared
+def test_every_camera_file_is_read():
+    paths = [p for p in (SHARED / "formats").rglob("*") if formats.extension(p.name) in formats.KNOWN]
+    covers = {path.name: pictures.read(str(path), 224).cover for path in paths}
+    assert len(covers) > 40
+    assert all(np.asarray(cover).std() > 2 for cover in covers.values())
+    assert min(covers["RAW_KODAK_DC50_é.KDC"].size) >= 224
+    upright = np.asarray(covers["Landscape_1.jpg"], float)
+    assert all(np.abs(upright - covers[f"Landscape_{n}.jpg"]).mean() < 4 for n in range(2, 9))

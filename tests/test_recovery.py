@@ -1,0 +1,106 @@
+import resource
+import shutil
+import sqlite3
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from organizer.catalog import database, index, migrate, tables, vectors
+from organizer.catalog.database import Catalog
+from organizer.system import files
+from organizer.system.errors import OrganizerError, UsageError
+from tests.endurance import kill_at_random
+from tests.workspace import paint
+
+
+def test_migrations_make_the_tables_in_a_private_folder(tmp_path):
+    with Catalog(tmp_path / "data") as catalog, catalog.writing() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert catalog.revision() == database.REVISION
+        assert catalog.value("PRAGMA journal_mode") == "wal"
+    assert (tmp_path / "data").stat().st_mode & 0o077 == 0
+
+
+def test_the_catalog_is_backed_up_before_a_migration_and_a_newer_one_is_refused(tmp_path, monkeypatch):
+    with Catalog(tmp_path / "data") as catalog:
+        catalog.set("precious", 1)
+    scripts = shutil.copytree(files.bundled("migrations"), tmp_path / "migrations")
+    (scripts / "versions/next.py").write_text(
+        f"from alembic import op\nrevision, down_revision = 'next', '{database.REVISION}'\n"
+        "def upgrade(): op.execute('DELETE FROM state')\n"
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(migrate.files, "bundled", lambda _: scripts)
+        patch.setattr(database, "REVISION", "next")
+        with Catalog(tmp_path / "data") as catalog:
+            assert catalog.get("precious") is None
+    backup = sqlite3.connect(tmp_path / f"data/catalog-{database.REVISION}.sqlite")
+    assert backup.execute("SELECT value FROM state WHERE key = 'precious'").fetchone() == ("1",)
+    with pytest.raises(OrganizerError, match="newer release"):
+        Catalog(tmp_path / "data")
+
+
+def test_a_data_folder_on_the_network_is_refused(tmp_path, monkeypatch):
+    mount = type("Mount", (), {"mountpoint": str(tmp_path), "fstype": "nfs4"})
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
+    with pytest.raises(UsageError, match="network file system"):
+        Catalog(tmp_path / "data")
+
+
+@pytest.mark.parametrize("damage", [None, "missing", "cut", "flipped"])
+def test_the_faiss_file_agrees_with_the_catalog_or_is_rebuilt(space, monkeypatch, damage):
+    monkeypatch.setattr(index, "WORTH_LOADING", 1)
+    paint(space.library / "newer.jpg", "green", 9)
+    space.index()
+    (path,) = (space.data / "index").iterdir()
+    content = path.read_bytes()
+    if damage:
+        path.unlink()
+    if damage in ("cut", "flipped"):
+        path.write_bytes(content[:99] if damage == "cut" else content[:999] + bytes(999) + content[1998:])
+    model = space.settings.model
+    with space.catalog() as catalog:
+        ids, stored = vectors.fetch(catalog, model, range(99))
+        assert ids[-1] in index.Index(catalog, model).nearest(stored[-1], 1)
+        assert index.is_whole(catalog, model) == (damage is None)
+        index.refresh(catalog, model, verify=True)
+        searched = index.Index(catalog, model)
+        assert np.array_equal(np.concatenate([block for _, block in searched.blocks(ids)]), stored)
+        assert set(ids[np.argsort(-stored @ stored[0])[:3]]) <= set(searched.nearest(stored[0], 3))
+        assert set(searched.nearest(stored[0], 3, ids[5:7])) == set(ids[5:7])
+
+
+def test_doctor_rebuilds_everything_around_the_corrections(space):
+    space.run("label", space.library / "red0.jpg", "color=green")
+    before = space.links()
+    (space.data / "catalog.sqlite").write_bytes(b"garbage" * 999)
+    assert "organizer doctor" in space.run("status", status=1).stderr
+    assert "damaged" in space.run("doctor").stdout
+    assert space.links() == before
+    assert space.corrections() == [("color", "green")]
+    assert space.run("doctor").stdout == "All is in order.\n"
+
+
+def test_a_damaged_checkpoint_is_trained_again(space):
+    before = space.links()
+    (path,) = (space.data / "models").iterdir()
+    path.write_bytes(path.read_bytes()[:5000])
+    assert "damaged" in space.run("regroup").stderr
+    assert space.links() == before
+    assert "damaged" not in space.run("query", space.library / "red0.jpg", "--attr", "color").stderr
+
+
+def test_a_disk_that_takes_no_more_gives_a_message_and_loses_nothing(space):
+    space.add("green0.jpg")
+    done = space.run(
+        "run", "--once", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2)
+    )
+    assert "disk" in done.stderr
+    space.run("run", "--once")
+    assert len(space.links()) == 5
+
+
+def test_kills_lose_nothing(empty):
+    assert sum(kill_at_random(empty, rounds=3).values()) >= 2

@@ -1,0 +1,101 @@
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import ExifTags, Image
+
+from tests.workspace import COMMAND, age, paint
+
+
+def names(space, *arguments):
+    return [Path(result["path"]).name for result in space.json("query", *arguments)]
+
+
+def test_by_attribute_from_inside_and_outside_the_library(full):
+    reds = {f"red{n}.jpg" for n in range(6)}
+    assert set(names(full, full.library / "red0.jpg", "--attr", "Colour", "--top", 5)) == reds - {"red0.jpg"}
+    assert set(names(full, paint(full.root / "outside.png", "red", 99), "--attr", "color", "--top", 6)) == reds
+    assert len(names(full, full.albums / "color/red/red0.jpg", "--attr", "style", "--top", 99)) == 35
+    unlike = names(full, full.library / "red0.jpg", "--attr", "color:-1", "--top", 5)
+    assert not reds & set(unlike)
+    assert all(name.endswith(".jpg") for name in unlike)
+
+
+def test_words_find_their_photo_and_nonsense_finds_nothing(full):
+    assert names(full, "--text", "a tabby cat") == ["chelsea.png"]
+    assert names(full, "--text", "zxcv plorgh mnbv") == []
+    assert len(names(full, "--text", "zxcv plorgh mnbv", "--loose")) == 10
+    assert names(full, full.library / "red0.jpg", "--text", "a cup of coffee") == ["coffee.png"]
+
+
+def test_filters_and_attributes_that_the_file_records(space):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (38, 42, 36), 3: "W", 4: (9, 8, 20)}
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: "2024:06:30 12:00:01"}
+    trip = paint(space.library / "trip/lisbon.jpg", "green", 60, exif=exif)
+    space.configure(attributes=["year"], combine=[["place", "color"]], albums={"min_combined": 1})
+    space.sync()
+    assert space.links("place + color") == ["Lisbon + green/lisbon.jpg"]
+    assert "2024/lisbon.jpg" in space.links("year")
+    red = space.library / "red0.jpg"
+    for narrowing in (
+        ["--folder", trip.parent],
+        ["--since", "2024-06", "--until", "2024"],
+        ["--where", "place=lisbon"],
+    ):
+        assert names(space, red, *narrowing) == ["lisbon.jpg"]
+    assert names(space, red, "--until", "2024-06-29") == []
+    assert sorted(names(space, red, "--where", "color=blue")) == ["blue0.jpg", "blue1.jpg"]
+    assert names(space, paint(space.root / "o.jpg", "red", 61, exif=exif), "--attr", "place")[0] == "lisbon.jpg"
+
+
+def test_output_suits_where_it_goes(space):
+    photo = space.library / "red0.jpg"
+    assert space.run("query", photo, "--top", 1).stdout == f"{space.library}/red1.jpg\n"
+    assert space.run("query", photo, "--top", 1, "-0").stdout == f"{space.library}/red1.jpg\0"
+    for _ in range(2):
+        space.run("query", photo, "--sheet", "sheet.jpg")
+    assert Image.open(space.root / "sheet.jpg").width > 700
+    assert "not a contact sheet" in space.run("query", photo, "--sheet", photo, status=2).stderr
+
+    space.add("red2.jpg", "\x1b[2Jevil.jpg")
+    space.index()
+    ours, theirs = pty.openpty()
+    subprocess.run([*COMMAND, "query", photo], cwd=space.root, stdout=theirs, env=os.environ | {"TERM": "dumb"})
+    table = os.read(ours, 9999)
+    assert b"score" in table
+    assert rb"\x1b[2Jevil.jpg" in table
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["photos/red0.jpg", "--attr", "stile"], "Did you mean 'style'? Known: action"),
+        (["photos/red0.jpg", "--attr", "style:much"], "must be a number"),
+        (["photos/red0.jpg", "--since", "30/06/2024"], "not a date"),
+        (["photos/red0.jpg", "--where", "color=bleu"], "Did you mean 'blue'"),
+        (["missing.jpg"], "no file"),
+        ([], "--text"),
+    ],
+)
+def test_mistakes_name_their_cause(space, arguments, message):
+    assert message in space.run("query", *arguments, status=2).stderr
+
+
+def test_saved_searches_keep_themselves_up_to_date(space):
+    space.configure(searches={"cats": "a tabby cat", "reds": {"like": "photos/red0.jpg", "attr": "color"}})
+    space.add("chelsea.png")
+    space.add("red2.jpg")
+    space.sync()
+    assert space.links("saved searches") == ["cats/chelsea.png", *(f"reds/red{n}.jpg" for n in range(3))]
+
+
+def test_duplicates_lists_exact_and_near_copies(full):
+    full.add("coffee.png", "again/coffee.png")
+    Image.open(full.library / "chelsea.png").reduce(2).save(full.library / "small.jpg", quality=70)
+    age(full.library / "small.jpg")
+    full.index()
+    groups = [(g["kind"], [Path(path).name for path in g["paths"]]) for g in full.json("duplicates")]
+    assert groups == [("exact", ["coffee.png"] * 2), ("near", ["chelsea.png", "small.jpg"])]
