@@ -66,12 +66,10 @@ class Lab:
         vocabulary, everyday = self.vocabularies[name], meanings.everyday(self.texts)
         meaning, values = meanings.of(vocabulary, self.texts), list(vocabulary.values)
         labels = np.array([values.index(v) if i in told else -1 for i, v in zip(data.ids, data.truth, strict=True)])
-        lesson = Lesson(
-            meaning, meanings.applies(meaning, data.vectors, everyday if vocabulary.optional else None), labels
-        )
+        bar = meanings.bar_for(vocabulary, meaning, data.vectors, everyday)
+        lesson = Lesson(meaning, meanings.applies(meaning, data.vectors, everyday, bar), labels)
         return Judge(
-            vocabulary, meaning, self.trainer.submit(learn, data.vectors, [lesson], "cpu").result()[1][0], everyday
-        )
+            vocabulary, meaning, self.trainer.submit(learn, data.vectors, [lesson], "cpu").result()[1][0], everyday, bar)
 
     def file(self, judge, data, previous=None):
         """Each photo's album, and its likeliest value."""

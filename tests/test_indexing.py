@@ -175,7 +175,7 @@ def test_a_named_folder_is_remembered_and_the_default_then_does_not_apply(empty,
     (empty.root / "Pictures").mkdir()
     empty.configure(library=None)
     with empty.catalog() as catalog:
-        catalog.set("configured_roots", None)
+        catalog.delete("state", [{"key": "configured_roots"}])
         assert roots.current(catalog, empty.settings) == [f"{empty.root}/Pictures"]
         roots.remember(catalog, empty.settings, [empty.library])
         roots.remember(catalog, empty.settings, [empty.stock.library])

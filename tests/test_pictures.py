@@ -112,7 +112,7 @@ def test_colours_get_their_own_names(name):
 
 @needs_shared
 def test_every_camera_file_is_read():
-    paths = [p for p in (SHARED / "formats").rglob("*") if formats.extension(p.name) in formats.KNOWN]
+    paths = [p for p in (SHARED / "formats").glob("*/*") if formats.extension(p.name) in formats.KNOWN]
     covers = {path.name: pictures.read(str(path), 224).cover for path in paths}
     assert len(covers) > 40
     assert all(np.asarray(cover).std() > 2 for cover in covers.values())

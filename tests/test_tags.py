@@ -99,8 +99,10 @@ def test_every_foreign_field_of_real_sidecars_is_kept(tmp_path):
     sources = sorted((SHARED / "formats/xmp").glob("*.xmp"))
     assert sources
     for source in sources:
-        (sidecar := tmp_path / "x.jpg.xmp").write_bytes(source.read_bytes())
-        before = exiftool(sidecar)
+        sidecar, content = tmp_path / "x.jpg.xmp", source.read_bytes()
+        sidecar.write_bytes(content.decode("utf-16").encode() if b"\0" in content else content)
+        before = exiftool(sidecar)  # ExifTool cannot read the UTF-16 one as it is.
+        sidecar.write_bytes(content)
         sidecars.set_beside_original(str(tmp_path / "x.jpg"), BEACH, None, tmp_path / "backups")
         after = exiftool(sidecar)
         for field in ("XMP-dc:Subject", "XMP-digiKam:TagsList", "XMP-lr:HierarchicalSubject"):

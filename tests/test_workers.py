@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import threading
 
@@ -7,9 +8,10 @@ import numpy as np
 import psutil
 import pytest
 
-from organizer.encoder import dispatch, probes, spec, text
+from organizer.encoder import dispatch, probes, spec, text, trial
 from organizer.encoder.cpu import open_session
 from organizer.system.processes import isolated
+from scripts import sample
 from tests.workspace import Workspace, paint, wait_for
 
 
@@ -50,6 +52,21 @@ def test_int8_is_faithful_and_the_check_can_fail(stock):
     assert probes.is_faithful(together, reference)
     assert probes.agreement(session.run(None, {"input": pictures[:1]})[0], together[:1]) > 0.9999
     assert not probes.is_faithful(session.run(None, {"input": pictures // 64 * 64})[0], reference)
+
+
+@pytest.mark.parametrize(("ruined", "verdict"), [(False, "int8"), (True, "fp32")])
+def test_int8_is_used_only_if_it_passes_on_real_photos(stock, tmp_path, monkeypatch, ruined, verdict):
+    real = spec.find(stock.settings.model)
+    source = real.folder
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    shutil.copytree(source, real.folder, ignore=shutil.ignore_patterns("text*"))
+    if ruined:
+        weights = np.memmap(real.folder / "image-int8.onnx.data", np.uint8)
+        weights[len(weights) // 2 :][:4_000_000] = 0
+        weights.flush()
+    trial.decide(real, list(map(str, sample.photos())))
+    assert msgspec.json.decode((real.folder / "spec.json").read_bytes())["cpu_precision"] == verdict
+    shutil.rmtree(real.folder)
 
 
 def use_torch(prepared, sentences):

@@ -11,8 +11,9 @@ values:
   park: [a city park, a playground]
   garden: [a garden, a back yard]
   lake or river: [a lake, a river, a waterfall]
-  harbor: [a harbor with boats, the deck of a boat]
+  boat or harbor: [a harbor with boats, the deck of a boat]
   underwater: [an underwater coral reef]
+  cityscape: [a city skyline, a view over city rooftops]
   landmark: [a famous monument, a castle, an old temple or cathedral]
   kitchen: [a kitchen, a home kitchen with a stove and sink]
   bedroom: [a bedroom, a room with a bed]
@@ -28,7 +29,7 @@ values:
   museum: [a museum gallery with exhibits]
   workshop: [a garage workshop with tools]
   laboratory: [a science laboratory]
-  vehicle: [a car interior, a train or airplane cabin]
+  in a vehicle: [the inside of a car, a train or airplane cabin]
   station: [a railway station, an airport terminal]
 otherwise:
   - a product photo on a plain background.
@@ -36,6 +37,7 @@ otherwise:
   - a close-up of a face.
   - a close-up of an object.
   - a close-up of an animal.
+  - a photo of a car for sale.
   - a drawing on a white background.
   - a cartoon.
   - a painting.

@@ -1,7 +1,7 @@
 wordings: [shot size, framing, shot type, shot scale, camera distance, camera framing, type of shot]
 # Every value is described with the same subjects, so that the subject cancels out.
 templates: ["{} a man.", "{} a woman.", "{} a child.", "{} a person."]
-confidence: 0.65
+confidence: 0.76
 values:
   extreme close-up:
     - an extreme close-up of the eyes of
@@ -14,7 +14,7 @@ values:
     - a headshot of
     - the head and shoulders of
     - a headshot portrait.
-    - a close-up of one object or animal.
+    - a close-up of a flower.
   medium shot:
     - a medium shot of
     - a waist-up view of

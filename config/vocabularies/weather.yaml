@@ -1,8 +1,9 @@
 wordings: [weather, weather conditions, sky, climate]
 templates: ["a photo taken outdoors {}."]
+confidence: 0.8
 values:
-  sunny: [on a sunny day, under a clear blue sky, in bright sunshine]
-  cloudy: [on an overcast day, under a grey cloudy sky]
+  sunny: [under a clear blue sky, in bright sunshine with hard shadows]
+  cloudy: [on an overcast day, on a cloudy day, in dull daylight]
   rainy: [in the rain, on a wet rainy day]
   snowy: [in the snow, on a snowy winter day]
   foggy: [in thick fog, on a misty day]

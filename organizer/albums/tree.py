@@ -38,6 +38,7 @@ class Marker(msgspec.Struct):
 class Tree:
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.catalog, self.root = catalog, root
+        self._real: dict[str, bool] = {}
         try:
             self.marker: Marker | None = msgspec.json.decode(Path(root, TREE_MARKER).read_bytes(), type=Marker)
         except (FileNotFoundError, msgspec.DecodeError):
@@ -101,8 +102,10 @@ class Tree:
 
     def is_real(self, folder: str) -> bool:
         """Whether the path stays in the tree, with no link along the way."""
-        path = f"{self.root}/{folder}"
-        return os.path.realpath(path) == path and files.is_within(path, self.root)
+        if folder not in self._real:
+            path = f"{self.root}/{folder}"
+            self._real[folder] = os.path.realpath(path) == path and files.is_within(path, self.root)
+        return self._real[folder]
 
     def create_folder(self, folder: str) -> None:
         if not self.is_real(folder):

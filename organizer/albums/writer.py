@@ -128,9 +128,10 @@ class Writer:
                 os.unlink(self._path(entry))
                 self.changes.removed += 1
         for entry in (*work.remove, *work.forget):
-            path = self._path(entry)
-            if entry.folder and not os.path.lexists(path) and self.tree.is_real(entry.folder):
-                sidecars.set_in_album(f"{path}.xmp", None)
+            heir = "SELECT 1 FROM entries WHERE folder = ? AND name = ? AND photo_id != ?"
+            is_reused = self.catalog.value(heir, entry.folder, os.fsencode(entry.name), entry.photo_id)
+            if entry.folder and not is_reused and self.tree.is_real(entry.folder):
+                sidecars.set_in_album(f"{self._path(entry)}.xmp", None)
             yield entry
 
     def _intend(self, work: Work, reserved: set[str]) -> Iterator[Entry]:

@@ -37,6 +37,7 @@ class Summary(msgspec.Struct):
     labels_digest: str
     vocabularies: dict[str, Vocabulary]
     sharpness: dict[str, float] = {}
+    bars: dict[str, float | None] = {}
     checksum: int = 0
     format: int = FORMAT
 
@@ -78,6 +79,7 @@ def publish(
         arrays |= {f"attribute/{name}/{part}": array for part, array in parts.items()}
     arrays = {key: np.ascontiguousarray(array, np.float32) for key, array in arrays.items()}
     summary.sharpness = {name: judge.learned.sharpness for name, judge in judges.items()}
+    summary.bars = {name: judge.bar for name, judge in judges.items()}
     summary.checksum = _checksum(arrays)
     arrays |= {f"network/{key}": np.ascontiguousarray(array) for key, array in network.items()}
     number = catalog.get("last_checkpoint", 0) + 1
@@ -126,7 +128,7 @@ def _read(path: Path) -> tuple[Summary, dict[str, Judge]]:
         transform = Transform(*parts("matrix", "offset", "basis"))
         learned = Learned(transform, parts("starts")[0], summary.sharpness[name])
         meaning = Meaning(*parts("wordings", "values", "otherwise"))
-        return Judge(summary.vocabularies[name], meaning, learned, arrays["everyday"])
+        return Judge(summary.vocabularies[name], meaning, learned, arrays["everyday"], summary.bars[name])
 
     return summary, {name: judge(name) for name in summary.vocabularies}
 

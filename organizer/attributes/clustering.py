@@ -10,7 +10,7 @@ from organizer.catalog.index import use_gpu
 from organizer.system.arrays import Floats, Ints, unit
 
 SAMPLE = 50_000
-ANCHOR_SHARE = 0.05
+ANCHOR_SHARE = 0.25
 
 
 def kmeans(
@@ -23,6 +23,7 @@ def kmeans(
     gpu = use_gpu(len(points) * count * rounds)
     limits = {"min_points_per_centroid": 1, "max_points_per_centroid": len(points)}
     means = faiss.Kmeans(points.shape[1], count, niter=rounds, spherical=True, seed=seed, gpu=gpu, **limits)
+    means.cp.init_method = faiss.ClusteringInitMethod_KMEANS_PLUS_PLUS if starts is None else means.cp.init_method
     means.train(points.astype(np.float32), weights=weights, init_centroids=starts)
     return unit(means.centroids)
 

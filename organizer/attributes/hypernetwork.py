@@ -25,18 +25,19 @@ class Hypernetwork(nn.Module):
         return [(down.T, up, bias[0]) for down, up, bias in parts]
 
     @torch.no_grad()
-    def start_at(self, wordings: list[Tensor], transforms: list[Factors]) -> None:
+    def start_at(self, wordings: list[Tensor], transforms: list[Factors], paces: list[float]) -> None:
         """Solve for weights that map each attribute's wordings (W, D) to its starting transform.
 
         A random start needs far more photos and steps than a personal library and a laptop give.
+        An attribute's pace is its hidden unit's activation, which scales how fast its transform learns.
         """
         texts = torch.cat(wordings)
         nn.init.normal_(self.first.weight)
-        self.first.bias.copy_(-self.first.weight @ texts.mean(0))
+        self.first.bias.copy_(-0.9 * self.first.weight @ texts.mean(0))  # Texts are mostly their common mean.
         owners = torch.block_diag(*(torch.ones(len(each), 1) for each in wordings))
-        codes = torch.cat([2 * owners - 1, torch.full((len(texts), SHARED_UNITS), 0.05)], 1)
+        codes = torch.cat([(2 * owners - 1) * torch.tensor(paces), torch.full((len(texts), SHARED_UNITS), 0.02)], 1)
         self.second.weight.copy_((torch.linalg.pinv(self.first(texts).relu()) @ codes).T)
         self.second.bias.zero_()
         self.third.weight.zero_()
         for unit, (down, up, bias) in enumerate(transforms):
-            self.third.weight[:, unit] = torch.cat([down.T, up, bias[None]]).flatten()
+            self.third.weight[:, unit] = torch.cat([down.T, up, bias[None]]).flatten() / paces[unit]

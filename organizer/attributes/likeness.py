@@ -8,9 +8,9 @@ import numpy as np
 from organizer.attributes.judge import Judge
 from organizer.system.arrays import Floats
 
-OVERALL_SHARE = 0.15
+OVERALL_SHARE = 0.05
 """Among photos that share the value, this puts the more alike first."""
-SHARED_ABOVE = 0.97
+SHARED_ABOVE = 0.96
 DIFFERENCE_SHARE = 0.2
 """1 - alpha in the paper's equation 8."""
 
@@ -22,7 +22,7 @@ class Photos:
 
 
 def profile(judge: Judge, photos: Photos, corrected: Mapping[int, str]) -> Floats:
-    """Unit rows (N, K + 1), whose inner product is the overlap of two photos' probabilities.
+    """Probabilities (N, K + 1) over the values.
 
     The last column stands for no value. `corrected` gives the user's word for some rows.
     """
@@ -31,13 +31,14 @@ def profile(judge: Judge, photos: Photos, corrected: Mapping[int, str]) -> Float
     beliefs = np.hstack([beliefs, np.where(judge.applies(photos.vectors), 0, 0.3)[:, None]])
     for row, value in corrected.items():
         beliefs[row] = np.arange(beliefs.shape[1]) == [*judge.values, value].index(value)
-    roots: Floats = np.sqrt(beliefs / beliefs.sum(1, keepdims=True), dtype=np.float32)
-    return roots
+    shares: Floats = (beliefs / beliefs.sum(1, keepdims=True)).astype(np.float32)
+    return shares
 
 
 def agreement(queries: Floats, gallery: Floats) -> Floats:
-    """(Q, N) from profiles: 1 for photos that clearly share a value, near 0 for those that do not."""
-    return np.minimum(queries @ gallery.T / SHARED_ABOVE, 1)
+    """(Q, N) from profiles: the chance of sharing a value, scaled so that all clear matches tie at 1."""
+    agreed: Floats = np.minimum(queries @ gallery.T / (SHARED_ABOVE * queries.max(1, keepdims=True)), 1)
+    return agreed
 
 
 def blend(overall: Floats, agreements: list[tuple[float, Floats]]) -> Floats:

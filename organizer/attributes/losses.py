@@ -6,28 +6,25 @@ targets these are equations 3 to 5.
 
 from torch import Tensor
 
-TEMPERATURE = 0.05
-TEXT_WEIGHT = 1.0
 
-
-def multi_positive(transformed: Tensor, photos: Tensor, targets: Tensor) -> Tensor:
+def multi_positive(transformed: Tensor, photos: Tensor, targets: Tensor, tau: float) -> Tensor:
     """Equation 3: a transformed photo lies near the stored vectors of others with its value."""
     positives = (targets @ targets.T).fill_diagonal_(0)
-    logits = (transformed @ photos.T / TEMPERATURE).fill_diagonal_(-1e4)
+    logits = (transformed @ photos.T / tau).fill_diagonal_(-1e4)
     return _cross_entropy(logits, positives / positives.sum(1, keepdim=True).clamp(min=1))
 
 
-def text_alignment(transformed: Tensor, texts: Tensor, targets: Tensor) -> Tensor:
+def text_alignment(transformed: Tensor, texts: Tensor, targets: Tensor, tau: float) -> Tensor:
     """Equation 4 in both directions, against each value's text (K, D)."""
-    logits = transformed @ texts.T / TEMPERATURE
+    logits = transformed @ texts.T / tau
     members = targets.T / targets.sum(0).clamp(min=1)[:, None]
     return _cross_entropy(logits, targets) + _cross_entropy(logits.T, members)
 
 
-def total(transformed: Tensor, photos: Tensor, texts: Tensor, targets: Tensor) -> Tensor:
+def total(transformed: Tensor, photos: Tensor, texts: Tensor, targets: Tensor, tau: float, omega: float) -> Tensor:
     """Equation 5."""
-    aligned = text_alignment(transformed, texts, targets)
-    return multi_positive(transformed, photos, targets) + TEXT_WEIGHT * aligned
+    aligned = text_alignment(transformed, texts, targets, tau)
+    return multi_positive(transformed, photos, targets, tau) + omega * aligned
 
 
 def _cross_entropy(logits: Tensor, wanted: Tensor) -> Tensor:

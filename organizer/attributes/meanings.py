@@ -12,7 +12,8 @@ EVERYDAY = ("location", "object", "subject", "action")
 """The values of these attributes stand for all that a photo could show instead."""
 SHARPNESS = 100
 """Turns cosines into logits. CLIP and SigLIP models are trained to about this scale."""
-PROMINENCE = 1.6
+BENEFIT_OF_DOUBT = 0.005
+PROMINENCE, FAINT = 1.6, 0.25
 """In standard deviations above a photo's scores for everyday things."""
 
 
@@ -62,14 +63,24 @@ def prominence(scores: Floats, photos: Floats, background: Floats) -> Floats:
     return above
 
 
-def applies(meaning: Meaning, photos: Floats, background: Floats | None) -> Mask:
-    """Whether any value fits each photo. `background` is given for optional attributes."""
+def bar_for(vocabulary: Vocabulary, meaning: Meaning, photos: Floats, background: Floats) -> float | None:
+    """The prominence that a value needs, or None where one always applies."""
+    if not vocabulary.optional:
+        return None
+    low, middle = np.quantile(prominence((photos @ meaning.values.T).max(1), photos, background), [0.1, 0.5])
+    # A season is faintly in every photo. A pet is plainly in some, and absent from the rest.
+    is_ambient = low > FAINT and middle < PROMINENCE + 0.5 and len(photos) >= 30
+    # The best of many values stands out more by chance.
+    return FAINT if is_ambient else PROMINENCE + 0.2 * float(np.log(len(meaning.values)))
+
+
+def applies(meaning: Meaning, photos: Floats, background: Floats, bar: float | None) -> Mask:
+    """Whether any value fits each photo."""
     fits = np.ones(len(photos), bool)
-    if len(meaning.otherwise) or background is not None:
+    if len(meaning.otherwise) or bar is not None:
         best = (photos @ meaning.values.T).max(1)
         if len(meaning.otherwise):
-            fits &= best > (photos @ meaning.otherwise.T).max(1)
-        if background is not None:
-            # The best of many values stands out more by chance.
-            fits &= prominence(best, photos, background) > PROMINENCE + 0.2 * np.log(len(meaning.values))
+            fits &= best + BENEFIT_OF_DOUBT > (photos @ meaning.otherwise.T).max(1)
+        if bar is not None:
+            fits &= prominence(best, photos, background) > bar
     return fits

@@ -13,6 +13,8 @@ from organizer.system.arrays import Floats, Ints, Mask, softmax, unit
 
 UNKNOWN = -1
 ROUNDS, TEXT_ONLY_ROUNDS = 10, 2
+TRUSTED_FROM = 20
+"""A library of this many photos gets half of its say. A handful has almost none."""
 LOOK_WEIGHT = 0.12
 ANCHOR_PHOTOS = 10
 """A value's text counts as this many photos."""
@@ -56,14 +58,16 @@ def estimate(library: Library, texts: Floats, fits: Mask, labels: Ints) -> Float
     known = labels != UNKNOWN
     truth = np.eye(len(texts), dtype=np.float32)[labels[known]]
     logits = scores
+    trust = len(scores) ** 2 / (len(scores) ** 2 + TRUSTED_FROM**2)
     for round_ in range(ROUNDS):
         members = softmax(FIRMNESS * logits) * fits[:, None]
         members[known] = truth
         logits = scores + _rarity(members) + NEIGHBOUR_WEIGHT / NEIGHBOURS * members[library.neighbours].sum(1)
         if round_ >= TEXT_ONLY_ROUNDS:
             logits += LOOK_WEIGHT * _likeness(library, texts, members)
-        if known.any():
-            logits += LABEL_WEIGHT * _amendment(library, logits, known, truth)
+        logits = scores + trust * (logits - scores)
+    if known.any():
+        logits += LABEL_WEIGHT * _amendment(library, logits, known, truth)
     targets = softmax(logits)
     targets[known] = truth
     return targets.astype(np.float32)
@@ -94,13 +98,13 @@ def _likeness(library: Library, texts: Floats, members: Floats) -> Floats:
 
 
 def _amendment(library: Library, logits: Floats, known: Mask, truth: Floats) -> Floats:
-    """Spread the errors on labelled photos to photos that look alike or score alike (kernel ridge)."""
-    beliefs = softmax(logits)
-    features = np.hstack([unit(library.white), np.sqrt(beliefs) / 2])
-    examples = features[known]
-    errors = truth - beliefs[known]
-    ridge = examples.T @ examples + LABEL_SLACK * np.eye(features.shape[1], dtype=np.float32)
-    amendment: Floats = features @ np.linalg.solve(ridge, examples.T @ errors)
+    """Spread the errors on labelled photos to photos that both look alike and score alike (kernel ridge)."""
+    beliefs = softmax(logits).astype(np.float32)
+    looks, scores = unit(library.white).astype(np.float32), np.sqrt(beliefs)
+    kernel = looks @ looks[known].T
+    kernel *= scores @ scores[known].T
+    ridge = kernel[known] + LABEL_SLACK * np.eye(len(truth), dtype=np.float32)
+    amendment: Floats = kernel @ np.linalg.solve(ridge, truth - beliefs[known])
     return amendment
 
 
@@ -116,4 +120,5 @@ def imagine(photos: Floats, texts: Floats, targets: Floats, count: int) -> tuple
     sources = random.integers(len(photos), size=count)
     shift = random.uniform(0.5, 2, (count, 1)) * TEXT_REACH * (texts[values] - targets[sources] @ texts)
     imagined = unit(photos[sources] + shift).astype(np.float32)
-    return imagined, softmax(SHARPNESS * imagined @ texts.T)
+    # A real newcomer differs in much else besides, so the benefit of the doubt goes to its value.
+    return imagined, softmax(SHARPNESS * imagined @ texts.T + RARITY_LIMIT * np.eye(len(texts), dtype=np.float32)[values])

@@ -1,6 +1,7 @@
 """Trains the hypernetwork on all attributes together. Run it in a process of its own: it loads torch."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,16 +18,33 @@ from organizer.system.terminal import progress
 STEPS = 120
 BATCH, IMAGINED_BATCH = 224, 32
 IMAGINED = 512
-LEARNING_RATE = 1.5e-3
-NOISE = 0.02
+LEARNING_RATE = 4e-3
 MIN_RANK = 48
-GAIN = 5.0
+CLARITY = 3
+"""Photos count by their likeliest value's probability to this power."""
+
+
+class _Recipe(NamedTuple):
+    pace: float
+    """The share of `LEARNING_RATE`."""
+    gain: float
+    """The length of the starting map's columns. Longer ones take longer to change."""
+    noise: float
+    temperature: float
+    text_weight: float
+
+
+# Provisional labels have errors, which a close fit would copy. An attribute's recipe lies between
+# these two, by the share of its photos that have labels.
+UNLABELLED = _Recipe(pace=0.3, gain=5, noise=0.02, temperature=0.06, text_weight=1)
+LABELLED = _Recipe(pace=1, gain=2, noise=0.012, temperature=0.04, text_weight=0.1)
 
 
 @dataclass
 class _Course:
     """One attribute's material, on the training device."""
 
+    recipe: _Recipe
     wordings: Tensor
     texts: Tensor
     rows: Tensor
@@ -44,8 +62,9 @@ def train(photos: Floats, lessons: list[Lesson], device: str) -> tuple[dict[str,
     mean = vectors.mean(0)
     rank = max(MIN_RANK, *(len(lesson.meaning.values) for lesson in lessons))
     network = Hypernetwork(photos.shape[1], rank, len(lessons))
-    starts = [_text_projection(lesson.meaning.values, photos.mean(0), rank) for lesson in lessons]
-    network.start_at([course.wordings.cpu() for course in courses], starts)
+    pairs = zip(lessons, courses, strict=True)
+    starts = [_text_projection(each.meaning.values, photos.mean(0), rank, c.recipe.gain) for each, c in pairs]
+    network.start_at([course.wordings.cpu() for course in courses], starts, [course.recipe.pace for course in courses])
     network.to(device)
     _descend(network, courses, vectors, mean)
     with torch.no_grad():
@@ -62,15 +81,17 @@ def _course(library: targets.Library, lesson: Lesson, device: str) -> _Course:
     rows = np.flatnonzero(fits)
     imagined = targets.imagine(library.photos, texts, estimated, IMAGINED)
     arrays = (lesson.meaning.wordings, unit(texts - texts.mean(0)), rows, estimated[rows], *imagined)
-    return _Course(*(torch.from_numpy(array).to(device) for array in arrays))
+    share = float((lesson.labels != targets.UNKNOWN).sum() / max(len(rows), 1))
+    recipe = _Recipe(*(free + share * (told - free) for free, told in zip(UNLABELLED, LABELLED, strict=True)))
+    return _Course(recipe, *(torch.from_numpy(array).to(device) for array in arrays))
 
 
-def _text_projection(texts: Floats, mean: Floats, rank: int) -> Factors:
+def _text_projection(texts: Floats, mean: Floats, rank: int, gain: float) -> Factors:
     """The map under which a centred photo's cosines to the centred texts keep its text scores' order."""
     centred = texts - texts.mean(0)
     down = np.zeros((texts.shape[1], rank), np.float32)
     up = np.random.default_rng(0).normal(0, texts.shape[1] ** -0.5, down.T.shape).astype(np.float32)
-    down[:, : len(texts)] = GAIN * centred.T / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6)
+    down[:, : len(texts)] = gain * centred.T / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6)
     up[: len(texts)] = np.linalg.pinv(unit(centred), rtol=1e-3).T
     return torch.from_numpy(down), torch.from_numpy(up), torch.from_numpy(mean @ down @ up)
 
@@ -82,13 +103,13 @@ def _descend(network: Hypernetwork, courses: list[_Course], vectors: Tensor, mea
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, STEPS)
     with progress("Training", STEPS) as report:
         for step in range(STEPS):
-            noise = NOISE * torch.randn(BATCH + IMAGINED_BATCH, len(mean), device=mean.device)
+            noise = torch.randn(BATCH + IMAGINED_BATCH, len(mean), device=mean.device)
             wordings = torch.stack([course.wordings[step % len(course.wordings)] for course in courses])
             terms = []
             for course, (down, up, bias) in zip(courses, network(wordings), strict=True):
-                photos, wanted = _batch(course, vectors)
-                transformed = normalize((photos - mean + noise[: len(photos)]) @ down @ up + bias)
-                terms.append(losses.total(transformed, photos, course.texts, wanted))
+                (photos, wanted), recipe = _batch(course, vectors), course.recipe
+                transformed = normalize((photos - mean + recipe.noise * noise[: len(photos)]) @ down @ up + bias)
+                terms.append(losses.total(transformed, photos, course.texts, wanted, recipe.temperature, recipe.text_weight))
             optimizer.zero_grad()
             torch.stack(terms).sum().backward()
             optimizer.step()
@@ -97,7 +118,9 @@ def _descend(network: Hypernetwork, courses: list[_Course], vectors: Tensor, mea
 
 
 def _batch(course: _Course, vectors: Tensor) -> tuple[Tensor, Tensor]:
-    real = torch.randperm(len(course.rows), device=vectors.device)[:BATCH]
+    # Photos with a clear value show best what sets the values apart.
+    clarity = course.targets.max(1).values ** CLARITY
+    real = (torch.rand_like(clarity).log() / clarity).argsort(descending=True)[:BATCH]
     made = torch.randint(IMAGINED, (IMAGINED_BATCH,), device=vectors.device)
     photos = torch.cat([vectors[course.rows[real]], course.imagined[made]])
     return photos, torch.cat([course.targets[real], course.imagined_targets[made]])
@@ -111,7 +134,8 @@ def _conclude(course: _Course, factors: Factors, photos: Floats) -> Learned:
     points = np.vstack([real, transform.globally(course.imagined.cpu().numpy())])
     wanted = torch.cat([course.targets, course.imagined_targets]).cpu().numpy()
     weights = np.where(np.arange(len(points)) < len(real), 1, IMAGINED_BATCH / IMAGINED)[:, None]
-    starts = unit((weights * wanted**2).T @ points + 1e-3 * course.texts.cpu().numpy() @ transform.basis.T)
+    typical = unit((weights * wanted ** (2 * CLARITY)).T @ points)
+    starts = unit(typical + course.texts.cpu().numpy() @ transform.basis.T)
     cosines = points @ starts.T
 
     def surprise(sharpness: float) -> float:

@@ -36,7 +36,8 @@ def connect(settings: Cluster) -> Connection | None:
     except ImportError:
         raise UsageError("`cluster.scheduler` needs Dask. Install organizer with its `cluster` extra.") from None
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client", "distributed.utils", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # We report a lost cluster ourselves, in one line.
     security = None
     if tls := settings.tls:
         security = Security(

@@ -52,9 +52,9 @@ def prepare(model: str) -> Spec:
         np.save(folder / "probes.npy", expected)
         report(3, 4)
         del clip, tower
-        precision = _fastest_faithful(spec, pictures, expected)
+        speedup = _int8_speedup(spec, pictures)
     sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-    spec = msgspec.structs.replace(spec, cpu_precision=precision, file_sizes=sizes)
+    spec = msgspec.structs.replace(spec, awaits_trial=speedup > WORTHWHILE_SPEEDUP, file_sizes=sizes)
     files.save(folder / "spec.json", msgspec.json.encode(spec))
     return spec
 
@@ -79,6 +79,7 @@ def _describe(model: str, weights: str, clip: Any, published: dict[str, Any]) ->
         pad_id=_save_tokenizer(model, config["text_cfg"]),
         strips_punctuation=config["text_cfg"].get("tokenizer_kwargs", {}).get("clean") == "canonicalize",
         cpu_precision="fp32",
+        awaits_trial=False,
         file_sizes={},
     )
 
@@ -150,16 +151,12 @@ def _export(tower: torch.nn.Module, inputs: np.ndarray[Any, Any], path: Path) ->
     return expected
 
 
-def _fastest_faithful(spec: Spec, pictures: Pixels, expected: Floats) -> str:
+def _int8_speedup(spec: Spec, pictures: Pixels) -> float:
+    """Write the int8 encoder and time it. Some processors multiply bytes no faster than floats."""
     exact, rounded = (spec.folder / f"image-{precision}.onnx" for precision in ("fp32", "int8"))
     quantized = quantize(exact, probes.pictures(spec.size, seed=1))
     onnx.save(quantized, rounded, save_as_external_data=True, location=f"{rounded.name}.data")
-    vectors = open_session(rounded).run(None, {"input": pictures})[0]
-    speedup = _seconds(exact, pictures[:4]) / _seconds(rounded, pictures[:4])
-    chosen = "int8" if probes.is_faithful(vectors, expected) and speedup > WORTHWHILE_SPEEDUP else "fp32"
-    cosine = probes.agreement(vectors, expected).mean()
-    log.info("int8 runs at %.2f times the speed of fp32, with cosine %.4f. Using %s.", speedup, cosine, chosen)
-    return chosen
+    return _seconds(exact, pictures[:4]) / _seconds(rounded, pictures[:4])
 
 
 def _seconds(path: Path, pictures: Pixels) -> float:

@@ -86,6 +86,7 @@ def _integer_matmul(
     low = step("ReduceMin", x, last_axis)
     span = step("Sub", step("ReduceMax", x, last_axis), low)
     span = step("Max", step("Mul", span, constant(1 / 255)), constant(1e-12))
+    low = step("Mul", step("Round", step("Div", low, span)), span)  # Most activations are zero: keep it exact.
     q = step("QuantizeLinear", step("Div", step("Sub", x, low), span), one, constant(0, np.uint8))
     product = step(
         "MatMulIntegerToFloat", q, constant(integers, np.int8), one, constant(scales), domain="com.microsoft"

@@ -30,7 +30,8 @@ class Spec(msgspec.Struct, frozen=True):
     pad_id: int
     strips_punctuation: bool
     cpu_precision: str
-    """fp32 or int8: whichever of the faithful ones ran faster here."""
+    """fp32, or int8 where that is faster and has passed its trial."""
+    awaits_trial: bool
     file_sizes: dict[str, int]
 
     @property
@@ -58,6 +59,13 @@ def find(model: str) -> Spec | None:
 
 def ensure(model: str) -> Spec:
     return find(model) or isolated(ensure_here, model)
+
+
+def hold_trial(spec: Spec, paths: list[str]) -> None:
+    """`trial.decide` under a name that can be sent to another process without loading the decoders here."""
+    from organizer.encoder.trial import decide
+
+    decide(spec, paths)
 
 
 def ensure_here(model: str) -> Spec:

@@ -97,5 +97,5 @@ def suggestions(catalog: Catalog, settings: Settings, name: str, photo_id: int) 
     judge = training.ready(catalog, settings, [name]).judges[name]
     if not (example := examples.of_photo(catalog, photo_id)):
         return []
-    beliefs = likeness.profile(judge, Photos(example.vector[None], example.palette[None]), {})[0, :-1] ** 2
+    beliefs = likeness.profile(judge, Photos(example.vector[None], example.palette[None]), {})[0, :-1]
     return [(judge.values[k], float(beliefs[k])) for k in np.argsort(-beliefs)]

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 
@@ -17,11 +18,14 @@ from organizer.encoder.task import Outcome
 from organizer.library import formats
 from organizer.library.scan import Stamp
 from organizer.settings.schema import Settings
+from organizer.system.errors import OrganizerError
 from organizer.system.locks import exclusive
+from organizer.system.processes import isolated
 from organizer.system.terminal import progress
 
 log = logging.getLogger(__name__)
 
+TRIAL_PHOTOS = 8
 SETTLE_SECONDS = 1.0
 FIRST_PREVIEW_SECONDS = 60
 SLOWEST_BYTES_PER_SECOND = 5 * 10**6
@@ -47,12 +51,21 @@ def embed_waiting(catalog: Catalog, settings: Settings, preview: Callable[[], ob
         if not catalog.value("SELECT 1 FROM vectors WHERE model = ? LIMIT 1", catalog.get("model")):
             catalog.set("model", settings.model)
         if backlog := files.count_waiting(catalog):
-            with Dispatcher(settings, spec.ensure(settings.model), backlog) as dispatcher:
+            with Dispatcher(settings, _encoder(catalog, settings, backlog), backlog) as dispatcher:
                 catalog.set("devices", dispatcher.devices)
                 _Run(catalog, settings, dispatcher, tally).finish(backlog, preview)
         # Until now, an earlier model's vectors have gone on serving.
         catalog.set("model", settings.model)
     return tally
+
+
+def _encoder(catalog: Catalog, settings: Settings, backlog: int) -> spec.Spec:
+    prepared = spec.ensure(settings.model)
+    if prepared.awaits_trial and backlog >= TRIAL_PHOTOS:
+        waiting = files.waiting(catalog, 100 * TRIAL_PHOTOS)
+        with suppress(OrganizerError):  # A file that crashes its decoder only puts the trial off.
+            isolated(spec.hold_trial, prepared, [file.path for file in waiting[:: len(waiting) // TRIAL_PHOTOS or 1]])
+    return spec.ensure(settings.model)
 
 
 class _Run:

@@ -134,19 +134,20 @@ def _fit(
     taught: dict[str, dict[int, str]],
 ) -> tuple[dict[str, Judge], dict[str, Floats]]:
     texts = isolated(text.cached, spec.ensure(model), meanings.texts(vocabularies.values()))
-    everyday, lessons = meanings.everyday(texts), []
+    everyday, lessons, bars = meanings.everyday(texts), [], {}
     for name, vocabulary in vocabularies.items():
         # A wording that the user has taken for an attribute of their own no longer means this one.
         own = [wording for wording in vocabulary.wordings if wording == name or wording not in vocabularies]
         meaning = meanings.of(msgspec.structs.replace(vocabulary, wordings=own), texts)
         numbers: dict[str | None, int] = {value: number for number, value in enumerate(vocabulary.values)}
         told = [taught[name].get(photo) for photo in ids.tolist()]
-        fits = meanings.applies(meaning, sample, everyday if vocabulary.optional else None)
+        bars[name] = meanings.bar_for(vocabulary, meaning, sample, everyday)
+        fits = meanings.applies(meaning, sample, everyday, bars[name])
         fits &= np.array([value != UNSORTED for value in told])
         lessons.append(Lesson(meaning, fits, np.array([numbers.get(value, UNKNOWN) for value in told])))
     network, learned = isolated(learn, sample, lessons, devices.choose(settings.device)[0])
     parts = zip(vocabularies.items(), lessons, learned, strict=True)
-    return {name: Judge(v, lesson.meaning, each, everyday) for (name, v), lesson, each in parts}, network
+    return {name: Judge(v, lesson.meaning, each, everyday, bars[name]) for (name, v), lesson, each in parts}, network
 
 
 def _draw(ids: Ints) -> Ints:

@@ -9,20 +9,11 @@ from organizer.encoder import text
 from organizer.encoder.spec import Spec
 from organizer.system.arrays import Floats, Mask, unit
 
-EMPTY_WORDS = [
-    *("a photo.", "an image.", "something.", "a drawing.", "untitled", "img 0001", "lorem ipsum dolor"),
-    *(
-        "qwrtp",
-        "jjjjjjj",
-        "fghjkl vbnm",
-        "kxqv wzpt rrgh",
-        "blarg",
-        "snorf glib wumple",
-        "of to it",
-        "83920 1174",
-    ),
-]
+GIBBERISH = ["qwrtp", "jjjjjjj", "fghjkl vbnm", "kxqv wzpt rrgh", "blarg", "snorf glib wumple", "of to it", "83920 1174"]
+EMPTY_WORDS = [*GIBBERISH, "a photo.", "an image.", "something.", "untitled", "img 0001", "lorem ipsum dolor"]
 """What a model makes of words that say nothing. A match must beat them all."""
+SUSPICION = 40
+"""Widens the margin for words that lie nearer to gibberish than to everyday things."""
 MARGIN = 0.5
 PROMINENCE = 2.5
 """Both in standard deviations of a photo's scores for everyday things."""
@@ -46,4 +37,5 @@ class Words:
             return np.ones(len(photos), bool)
         ours = meanings.prominence(photos @ self.vector, photos, self.everyday)
         empty = meanings.prominence((photos @ self.empty.T).max(1), photos, self.everyday)
-        return (ours > PROMINENCE) & (ours > empty + MARGIN)
+        leaning = self.vector @ (unit(self.empty[: len(GIBBERISH)].mean(0)) - unit(self.everyday.mean(0)))
+        return (ours > PROMINENCE) & (ours > empty + MARGIN + SUSPICION * max(0.0, float(leaning)))

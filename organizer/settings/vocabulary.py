@@ -33,7 +33,7 @@ class Vocabulary(msgspec.Struct, forbid_unknown_fields=True):
     """Whether photos often show none of the values, so that a value must stand out from everyday things."""
     palette: bool = False
     """Whether values that name a colour must be borne out by the pixels."""
-    confidence: float = 0.85
+    confidence: float = 0.94
     """The probability at which a photo is filed. It is lower where values shade into each other."""
 
     @property
