@@ -69,7 +69,8 @@ class Lab:
         bar = meanings.bar_for(vocabulary, meaning, data.vectors, everyday)
         lesson = Lesson(meaning, meanings.applies(meaning, data.vectors, everyday, bar), labels)
         return Judge(
-            vocabulary, meaning, self.trainer.submit(learn, data.vectors, [lesson], "cpu").result()[1][0], everyday, bar)
+            vocabulary, meaning, self.trainer.submit(learn, data.vectors, [lesson], "cpu").result()[1][0], everyday, bar
+        )
 
     def file(self, judge, data, previous=None):
         """Each photo's album, and its likeliest value."""

@@ -66,7 +66,9 @@ def commands(scratch, jpegs, rclip, sizes):
         if rclip and size <= 100_000:
             synthetic.grow_rclip(rclip.database, site.folder, size)
             report(size, "rclip query", rclip.time(site.folder, "-n", outside, repeat=3))
-        report(size, "clean", site.time("clean", "--yes"))
+        if size <= 100_000:
+            report(size, "doctor", site.time("doctor"))
+            report(size, "clean", site.time("clean", "--yes"))
         shutil.rmtree(site.folder)
 
 
@@ -83,7 +85,6 @@ def every_command(site, inside, outside, size):
         ("query --where", ["query", inside, "--where", "location=street"], 1),
         ("label", ["label", inside, "color=pink"], 1),
         ("duplicates", ["duplicates"], 1),
-        ("doctor", ["doctor"], 1),
     ):
         report(size, title, site.time(*arguments, repeat=repeat))
 

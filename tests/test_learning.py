@@ -109,7 +109,9 @@ def test_new_attributes_get_albums_at_the_next_regroup_and_stay_inside_the_tree(
     full.configure(attributes={"pet": ["cat", "dog"], "../up": {"values": odd}, "color": {"clusters": 5}})
     outside = set(full.root.iterdir())
     full.run("regroup")
-    assert [link for link in full.links("pet") if "unsorted" not in link and link.endswith(".png")] == ["cat/chelsea.png"]
+    assert [link for link in full.links("pet") if "unsorted" not in link and link.endswith(".png")] == [
+        "cat/chelsea.png"
+    ]
     full.run("label", full.library / "red0.jpg", "../up=<&>")
     assert set(full.root.iterdir()) == outside
     assert len(list(full.albums.glob("*/*/red0.jpg"))) == 3

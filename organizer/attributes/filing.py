@@ -1,5 +1,6 @@
 """Global mode: transforms the whole library, clusters it, and gives each photo a value."""
 
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -63,7 +64,9 @@ def by_value(catalog: Catalog, judge: Judge, space: Space, previous: dict[int, s
     return Verdicts([names[number] for number in chosen.tolist()], confidence, best)
 
 
-def by_group(index: Index, judge: Judge, space: Space, count: int, previous: dict[int, str]) -> list[str]:
+def by_group(
+    catalog: Catalog, model: str, judge: Judge, space: Space, count: int, previous: dict[int, str]
+) -> list[str]:
     """`clusters: N`. Groups that continue earlier ones keep their names."""
     values = np.full(len(space.ids), UNSORTED, object)
     if not space.fits.any():
@@ -76,7 +79,7 @@ def by_group(index: Index, judge: Judge, space: Space, count: int, previous: dic
         members = [np.flatnonzero(groups == group) for group in range(len(found))]
         samples = [rows[:: len(rows) // NAMING_SAMPLE + 1] for rows in members]
         beliefs = [judge.believe(points[rows], judge.learned.starts, None)[0].mean(0) for rows in samples]
-        means = [vectors.fetch(index.catalog, index.model, ids[rows])[1].mean(0) for rows in samples]
+        means = [vectors.fetch(catalog, model, ids[rows])[1].mean(0) for rows in samples]
         names = list(clustering.name_groups(judge, np.array(beliefs), np.array(means)))
     values[space.fits] = np.array(names, object)[groups]
     return list(values)
@@ -105,4 +108,5 @@ def _locate(catalog: Catalog) -> None:
 
 def stored(catalog: Catalog, name: str) -> dict[int, str]:
     """Where the last regroup filed each photo."""
-    return dict(catalog.sqlite.execute("SELECT photo_id, value FROM filings WHERE attribute = ?", (name,)))
+    rows = catalog.sqlite.execute("SELECT photo_id, value FROM filings WHERE attribute = ?", (name,))
+    return {photo_id: sys.intern(value) for photo_id, value in rows}

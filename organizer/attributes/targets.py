@@ -121,4 +121,6 @@ def imagine(photos: Floats, texts: Floats, targets: Floats, count: int) -> tuple
     shift = random.uniform(0.5, 2, (count, 1)) * TEXT_REACH * (texts[values] - targets[sources] @ texts)
     imagined = unit(photos[sources] + shift).astype(np.float32)
     # A real newcomer differs in much else besides, so the benefit of the doubt goes to its value.
-    return imagined, softmax(SHARPNESS * imagined @ texts.T + RARITY_LIMIT * np.eye(len(texts), dtype=np.float32)[values])
+    return imagined, softmax(
+        SHARPNESS * imagined @ texts.T + RARITY_LIMIT * np.eye(len(texts), dtype=np.float32)[values]
+    )

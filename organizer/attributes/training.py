@@ -109,7 +109,9 @@ def _descend(network: Hypernetwork, courses: list[_Course], vectors: Tensor, mea
             for course, (down, up, bias) in zip(courses, network(wordings), strict=True):
                 (photos, wanted), recipe = _batch(course, vectors), course.recipe
                 transformed = normalize((photos - mean + recipe.noise * noise[: len(photos)]) @ down @ up + bias)
-                terms.append(losses.total(transformed, photos, course.texts, wanted, recipe.temperature, recipe.text_weight))
+                terms.append(
+                    losses.total(transformed, photos, course.texts, wanted, recipe.temperature, recipe.text_weight)
+                )
             optimizer.zero_grad()
             torch.stack(terms).sum().backward()
             optimizer.step()

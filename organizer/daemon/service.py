@@ -31,7 +31,7 @@ class Lane:
     def __init__(self, daemon: "Daemon", chore: Callable[[Settings], None]) -> None:
         self.daemon, self.chore = daemon, chore
         self._asked = threading.Event()
-        self._working = False
+        self._working = self._is_cut_off = False
         self._pool = Pool(1)
         self.retry_at = 0.0
         threading.Thread(target=self._serve, daemon=True).start()
@@ -41,6 +41,7 @@ class Lane:
 
     def restart(self) -> None:
         """Cut off the run in progress, whose settings are out of date."""
+        self._is_cut_off = True
         self.request()
         self._pool.kill()
 
@@ -52,7 +53,7 @@ class Lane:
         pause = RETRY_SECONDS[0]
         while True:
             self._asked.wait(max(0, self.retry_at - time.monotonic()) if self.retry_at else None)
-            self._working = True
+            self._working, self._is_cut_off = True, False
             self._asked.clear()
             try:
                 self._pool = Pool(1)
@@ -61,6 +62,8 @@ class Lane:
             except Exception as error:
                 if self.daemon.stopping.is_set():
                     return
+                if self._is_cut_off:
+                    continue
                 is_bug = not isinstance(error, EXPECTED)
                 log.error(
                     "Cannot %s: %s (next try in %d s)",

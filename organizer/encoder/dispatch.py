@@ -22,7 +22,7 @@ from organizer.system.processes import Pool, cores
 
 log = logging.getLogger(__name__)
 
-CPU_BATCH, GPU_BATCH, CLUSTER_BATCH = 8, 256, 32
+CPU_BATCH, GPU_BATCH, CLUSTER_BATCH = 6, 256, 32
 MAX_CPU_WORKERS = 16
 WORTH_A_GPU = 64
 """Fewer photos than this are done on the CPU before torch would have loaded."""

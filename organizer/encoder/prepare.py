@@ -133,7 +133,8 @@ def _export(tower: torch.nn.Module, inputs: np.ndarray[Any, Any], path: Path) ->
     expected: Floats = tower(torch.from_numpy(inputs)).numpy()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+        for name in ("torch.onnx", "onnxscript"):
+            logging.getLogger(name).setLevel(logging.ERROR)
         program = torch.onnx.export(
             tower.eval(),
             (torch.from_numpy(inputs[:2]),),

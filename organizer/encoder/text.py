@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from organizer.encoder.spec import Spec
@@ -22,8 +23,9 @@ BATCH = 16
 def tokenize(spec: Spec, texts: list[str]) -> Ints:
     from tokenizers import Padding, Truncation
 
-    rows = _tokenizer(spec.folder).encode_batch(
-        [_clean(text, spec.strips_punctuation) for text in texts],
+    cleaned = [_clean(text, spec.strips_punctuation) for text in texts]
+    rows = _tokenizer(spec.folder, cleaned[0] if len(cleaned) == 1 else None).encode_batch(
+        cleaned,
         padding=Padding(pad_id=spec.pad_id, length=spec.context_length),
         truncation=Truncation(spec.context_length),
     )
@@ -63,10 +65,23 @@ def _clean(text: str, strip_punctuation: bool) -> str:
 
 
 @functools.lru_cache(maxsize=1)
-def _tokenizer(folder: Path) -> Any:
+def _tokenizer(folder: Path, only: str | None) -> Any:
+    """Compiling SigLIP 2's 256,000 pieces takes over a second, so for a single text the rest are left out."""
     from tokenizers import Tokenizer
 
-    return Tokenizer.from_file(folder / "tokenizer.json").compile()
+    content = (folder / "tokenizer.json").read_bytes()
+    parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+    model = msgspec.json.decode(parts["model"], type=dict[str, msgspec.Raw])
+    if only is None or bytes(model.get("byte_fallback", b"")) != b"true" or "merges" not in model:
+        return Tokenizer.from_str(content.decode()).compile()
+    marked = "▁" + only.replace(" ", "▁")
+    pieces = msgspec.json.decode(model["vocab"], type=dict[str, int])
+    vocab = {piece: number for piece, number in pieces.items() if piece in marked or piece[0] < " " or piece[0] == "<"}
+    pairs = msgspec.json.decode(model["merges"], type=list[tuple[str, str]])
+    merges = [(a, b) for a, b in pairs if a in vocab and b in vocab and a + b in vocab]
+    special = {token["content"]: token["id"] for token in msgspec.json.decode(parts["added_tokens"])}
+    pruned = {**parts, "model": {**model, "vocab": vocab | special, "merges": merges}}
+    return Tokenizer.from_str(msgspec.json.encode(pruned).decode()).compile()
 
 
 @functools.lru_cache(maxsize=1)

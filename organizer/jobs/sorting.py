@@ -47,8 +47,10 @@ def settled_filings(
 def sort(catalog: Catalog, settings: Settings, current: Checkpoint, ids: Ints) -> dict[str, Column]:
     names, photos = Attributes(settings).in_albums, ids.tolist()
     judged = [name for name in names if name not in RECORDED]
-    index = Index(catalog, current.summary.model)
-    spaces = dict(zip(judged, filing.transform(index, ids, [current.judges[n] for n in judged]), strict=True))
+    model = current.summary.model
+    spaces = dict(
+        zip(judged, filing.transform(Index(catalog, model), ids, [current.judges[n] for n in judged]), strict=True)
+    )
     columns = {}
     for name in names:
         stored = filing.stored(catalog, name)
@@ -62,7 +64,7 @@ def sort(catalog: Catalog, settings: Settings, current: Checkpoint, ids: Ints) -
             is_settled, basis = settled_filings(catalog, current, name, clusters)
             judge, previous = current.judges[name], stored if is_settled else {}
             if clusters:
-                values = filing.by_group(index, judge, spaces.pop(name), clusters, previous)
+                values = filing.by_group(catalog, model, judge, spaces.pop(name), clusters, previous)
             else:
                 verdicts = filing.by_value(catalog, judge, spaces.pop(name), previous)
                 values, confidence = verdicts.values, verdicts.confidence

@@ -9,7 +9,16 @@ from organizer.encoder import text
 from organizer.encoder.spec import Spec
 from organizer.system.arrays import Floats, Mask, unit
 
-GIBBERISH = ["qwrtp", "jjjjjjj", "fghjkl vbnm", "kxqv wzpt rrgh", "blarg", "snorf glib wumple", "of to it", "83920 1174"]
+GIBBERISH = [
+    "qwrtp",
+    "jjjjjjj",
+    "fghjkl vbnm",
+    "kxqv wzpt rrgh",
+    "blarg",
+    "snorf glib wumple",
+    "of to it",
+    "83920 1174",
+]
 EMPTY_WORDS = [*GIBBERISH, "a photo.", "an image.", "something.", "untitled", "img 0001", "lorem ipsum dolor"]
 """What a model makes of words that say nothing. A match must beat them all."""
 SUSPICION = 40
