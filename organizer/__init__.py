@@ -7,3 +7,5 @@ __version__ = "0.1.0"
 # These libraries report usage to their makers unless told otherwise before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# Threads that spin while they wait make training ten times slower on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
