@@ -48,6 +48,13 @@ def test_targets_are_no_worse_than_text_scores_however_lopsided_or_small(shares,
     assert (found.argmax(1) == truth).mean() >= ((photos @ texts.T).argmax(1) == truth).mean() - 0.01
 
 
+def test_vague_scores_in_a_small_library_do_not_collapse_into_one_value():
+    photos, texts, truth = world(30, (0.3, *[0.1] * 7))
+    faint = unit(texts + 4 * texts.mean(0) / np.linalg.norm(texts.mean(0))).astype(np.float32)
+    found = targets.estimate(targets.Library(photos), faint, truth >= 0, np.full(30, targets.UNKNOWN))
+    assert np.bincount(found.argmax(1)).max() < 18
+
+
 def transforms_of(weights, wordings):
     """Runs in a process of its own."""
     import torch

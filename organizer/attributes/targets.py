@@ -13,8 +13,8 @@ from organizer.system.arrays import Floats, Ints, Mask, softmax, unit
 
 UNKNOWN = -1
 ROUNDS, TEXT_ONLY_ROUNDS = 10, 2
-TRUSTED_FROM = 20
-"""A library of this many photos gets half of its say. A handful has almost none."""
+TRUSTED_FROM = 15
+"""A library of this many clear photos gets half of its say. A handful has almost none."""
 LOOK_WEIGHT = 0.12
 ANCHOR_PHOTOS = 10
 """A value's text counts as this many photos."""
@@ -58,7 +58,9 @@ def estimate(library: Library, texts: Floats, fits: Mask, labels: Ints) -> Float
     known = labels != UNKNOWN
     truth = np.eye(len(texts), dtype=np.float32)[labels[known]]
     logits = scores
-    trust = len(scores) ** 2 / (len(scores) ** 2 + TRUSTED_FROM**2)
+    # Vague text scores take more photos to refine, or a chance majority would swallow the rest.
+    evidence = len(scores) * float(softmax(scores).max(1).mean()) ** 2
+    trust = evidence**2 / (evidence**2 + TRUSTED_FROM**2)
     for round_ in range(ROUNDS):
         members = softmax(FIRMNESS * logits) * fits[:, None]
         members[known] = truth

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
+import time
 import timeit
 import warnings
 from pathlib import Path
@@ -162,4 +163,6 @@ def _int8_speedup(spec: Spec, pictures: Pixels) -> float:
 
 def _seconds(path: Path, pictures: Pixels) -> float:
     session = open_session(path, threads=1)
-    return min(timeit.repeat(lambda: session.run(None, {"input": pictures}), number=1, repeat=2))
+    return min(
+        timeit.repeat(lambda: session.run(None, {"input": pictures}), number=1, repeat=2, timer=time.process_time)
+    )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL = ".organizer-partial"
@@ -16,8 +16,8 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
     clears whatever a crash left under it.
     """
     partial = path.with_name(PARTIAL)
-    partial.unlink(missing_ok=True)
     try:
+        partial.unlink(missing_ok=True)
         yield partial
         if sync:
             _sync(partial)
@@ -28,7 +28,8 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
         error.filename, error.filename2 = str(path), None
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def save(path: Path, content: bytes, *, sync: bool = True) -> None:
