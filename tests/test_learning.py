@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,7 @@ from organizer.settings.vocabulary import Attributes
 from organizer.system.arrays import unit
 from organizer.system.errors import UsageError
 from organizer.system.processes import isolated
-from tests.workspace import PAINTS, SHARED, Workspace, needs_shared, paint
+from tests.workspace import PAINTS, SHARED, Workspace, age, needs_shared, paint
 
 
 def mean_precision(queries, gallery, truth):
@@ -48,10 +50,15 @@ def test_targets_are_no_worse_than_text_scores_however_lopsided_or_small(shares,
     assert (found.argmax(1) == truth).mean() >= ((photos @ texts.T).argmax(1) == truth).mean() - 0.01
 
 
-def test_vague_scores_in_a_small_library_do_not_collapse_into_one_value():
-    photos, texts, truth = world(30, (0.3, *[0.1] * 7))
-    faint = unit(texts + 4 * texts.mean(0) / np.linalg.norm(texts.mean(0))).astype(np.float32)
-    found = targets.estimate(targets.Library(photos), faint, truth >= 0, np.full(30, targets.UNKNOWN))
+@needs_shared
+def test_a_few_everyday_photos_do_not_collapse_into_one_color(empty):
+    for path in sorted((SHARED / "photos/action").glob("*.jpg"))[:30]:
+        age(shutil.copy(path, empty.library))
+    empty.index()
+    with empty.catalog() as catalog:
+        model, texts = empty.settings.model, checkpoint.current(catalog).judges["color"].meaning.values
+        photos = vectors.fetch(catalog, model, vectors.shown_ids(catalog, model))[1]
+    found = targets.estimate(targets.Library(photos), texts, np.ones(30, bool), np.full(30, targets.UNKNOWN))
     assert np.bincount(found.argmax(1)).max() < 18
 
 

@@ -60,7 +60,7 @@ def estimate(library: Library, texts: Floats, fits: Mask, labels: Ints) -> Float
     logits = scores
     # Vague text scores take more photos to refine, or a chance majority would swallow the rest.
     evidence = len(scores) * float(softmax(scores).max(1).mean()) ** 2
-    trust = evidence**2 / (evidence**2 + TRUSTED_FROM**2)
+    trust = evidence**4 / (evidence**4 + TRUSTED_FROM**4)
     for round_ in range(ROUNDS):
         members = softmax(FIRMNESS * logits) * fits[:, None]
         members[known] = truth
