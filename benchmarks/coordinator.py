@@ -13,7 +13,7 @@ from organizer.encoder import dispatch
 from organizer.encoder.task import Embedded
 from organizer.jobs import indexing, scanning
 
-COPIES = 10
+COPIES = 5
 
 
 def answer_at_once(task):
