@@ -1,6 +1,7 @@
 """A Dask cluster, seen as an executor."""
 
 import logging
+import warnings
 from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
@@ -38,6 +39,7 @@ def connect(settings: Cluster) -> Connection | None:
 
     for name in ("distributed", "distributed.client", "distributed.utils", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL)  # We report a lost cluster ourselves, in one line.
+    warnings.filterwarnings("ignore", "Sending large graph")  # The photos are the graph, and each goes once.
     security = None
     if tls := settings.tls:
         security = Security(
