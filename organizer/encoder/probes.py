@@ -6,8 +6,9 @@ from PIL import Image, ImageDraw, ImageFilter
 from organizer.system.arrays import Floats, Pixels, unit
 
 COUNT = 8
-MEAN_COSINE = 0.99
-WORST_COSINE = 0.98
+MEAN_COSINE = 0.997
+"""At 0.994, the default model already loses more than a point of accuracy."""
+WORST_COSINE = 0.99
 
 
 def pictures(size: tuple[int, int], seed: int = 0) -> Pixels:
