@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -102,10 +102,6 @@ def names(path: str, fingerprint: bytes, date: str | None) -> Iterator[str]:
     for attempt in itertools.count():
         ending = f"~{_suffix(fingerprint + str(attempt).encode())}{extension}"
         yield _shorten(stem, NAME_BYTES - len(ending)) + ending
-
-
-def first(options: Iterable[str], count: int) -> list[str]:
-    return list(itertools.islice(options, count))
 
 
 def _suffix(content: bytes) -> str:

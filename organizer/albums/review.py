@@ -1,5 +1,6 @@
 """Decides what must happen to one photo's links. It reads the disk, and changes nothing."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ def _review_link(tree: Tree, options: Albums, work: Work, entry: Entry) -> None:
         return
     original = work.original
     is_current = original is not None and links.is_current(path, entry, options.link, original)
-    is_well_named = is_current and entry.name in plan.first(work.names(options), 4)
+    is_well_named = is_current and entry.name in itertools.islice(work.names(options), 4)
     if (is_wanted and is_well_named) or (is_edited and (is_current or not original)):
         work.stay.append(entry._replace(kept=EDITED if is_edited else None))
         work.add.pop(entry.folder, None)

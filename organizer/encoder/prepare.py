@@ -70,7 +70,6 @@ def _describe(model: str, weights: str, clip: Any, published: dict[str, Any]) ->
         model=model,
         weights=weights,
         weights_digest=digest,
-        dimensions=config["embed_dim"],
         size=(width, height),
         resize_mode=preprocess["resize_mode"],
         interpolation=preprocess["interpolation"],

@@ -19,7 +19,6 @@ class Spec(msgspec.Struct, frozen=True):
     """`architecture:weights`, as open_clip names them."""
     weights: str
     weights_digest: str
-    dimensions: int
     size: tuple[int, int]
     """Width and height of the model's input."""
     resize_mode: str

@@ -1,7 +1,6 @@
 """Records the user's corrections, and exports them as labels."""
 
 import csv
-import logging
 import os
 from collections.abc import Iterable
 from typing import TextIO
@@ -11,8 +10,6 @@ from organizer.catalog.database import Catalog
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes, fold
 from organizer.system.errors import UsageError, unknown
-
-log = logging.getLogger(__name__)
 
 
 def choices(catalog: Catalog, settings: Settings, name: str) -> list[str]:

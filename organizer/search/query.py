@@ -83,7 +83,8 @@ class _Ranker:
         """Photos that share a place or date with an example. Their vectors need not be near it."""
         groups = []
         for name, values in self.recorded.items():
-            ids = np.array([i for i, value in values.items() if value in self._values(name)], np.int64)
+            wanted = self._values(name)
+            ids = np.array([i for i, value in values.items() if value in wanted], np.int64)
             groups.append(ids if self.query.among is None else np.intersect1d(ids, self.query.among))
         return [ids for ids in groups if len(ids)]
 
