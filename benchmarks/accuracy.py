@@ -1,221 +1,330 @@
-"""Makes the figures of docs/accuracy.md.
-
-`main` runs the real commands with each labelled folder as its own library. The other sections
-need hundreds of trainings, so they call the same code on one attribute at a time.
-"""
+"""Makes the figures of docs/accuracy.md. Each section prints one line for each figure."""
 
 import argparse
+import copy
 import csv
 import shutil
 from pathlib import Path
-from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
+from PIL import Image, ImageEnhance
+from scipy.optimize import minimize
 
 from benchmarks.harness import Site, report
-from organizer.attributes import evaluation, filing, likeness, meanings, measures
-from organizer.attributes.judge import Judge
-from organizer.attributes.lesson import Lesson, learn
-from organizer.attributes.likeness import Photos
-from organizer.attributes.meanings import Meaning
+from benchmarks.measured import LEFT_OUT_ATTRIBUTE, LEFT_OUT_VALUES, SETS, TYPED, Lab, vocabulary
+from organizer.attributes import adaptation, conditioning, evaluation, likeness, measures, prompts, teaching, weights
+from organizer.attributes.classifier import NONE, Classifier, condition
+from organizer.attributes.hypernetwork import Hypernetwork
+from organizer.attributes.likeness import Measure
 from organizer.attributes.measures import percent
-from organizer.catalog import photos, vectors
-from organizer.encoder import spec, text
-from organizer.library.colors import COLORS, NEUTRALS
-from organizer.settings.vocabulary import Attributes
-from organizer.system.processes import Pool
+from organizer.attributes.reference import Reference
+from organizer.catalog.database import Catalog
+from organizer.jobs import evaluating, indexing, regrouping, scanning, training
+from organizer.library.features import PIXEL_COLUMNS, VECTOR
+from organizer.settings.vocabulary import built_in
+from organizer.system.arrays import softmax
+from organizer.system.processes import call
+from pretraining import corpus, embedding
+from pretraining.concepts import ABSENT, PRESENT
 
-FOLDERS = {"action": "action", "style": "style", "color": "color", "location": "location", "shot size": "shot-size"}
+EVERYDAY = ("location", "color", "shot size", "count", "lighting", "camera angle", "subject", "weather")
+FURTHER = ("look", "season", "time of day", "sport", "action", "mood")
+PILES = [
+    *(("dog", "car"), ("food", "mountain"), ("cat", "boat"), ("baby", "building"), ("bird", "computer")),
+    *(("location/kitchen", "ball game"), ("sunset", "location/bedroom"), ("horse", "phone"), ("flower", "snow")),
+]
+WRONG_ALBUMS = [("animal", "bird"), ("animal", "dog"), ("person", "child"), ("vehicle", "boat"), ("food", "fruit")]
+"""A word whose album is broad, and the part of that album which the user is taken to have meant."""
+SEPIA = (0.393, 0.769, 0.189, 0, 0.349, 0.686, 0.168, 0, 0.272, 0.534, 0.131, 0)
+LOOKS = {
+    "grey": lambda photo: photo.convert("L"),
+    "sepia": lambda photo: photo.convert("RGB", SEPIA),
+    "faded": lambda photo: enhance(photo, Color=0.6, Contrast=0.6, Brightness=1.15),
+    "vivid": lambda photo: enhance(photo, Color=2, Contrast=1.2),
+}
 
 
-class Labelled(NamedTuple):
-    ids: np.ndarray
-    vectors: np.ndarray
-    truth: np.ndarray
-
-    def only(self, rows):
-        return Labelled(*(part[rows] for part in self))
+def enhance(photo, **factors):
+    for name, factor in factors.items():
+        photo = getattr(ImageEnhance, name)(photo).enhance(factor)
+    return photo
 
 
-class Lab:
-    def __init__(self, source, scratch, model):
-        self.source, self.scratch, self.model = source, scratch, model
-        self.attributes = {"action": self.classes("action", "action"), "object": self.classes("style", "object")}
-        self.site = Site(
-            scratch / "all", source, model=model, attributes=self.attributes | {"pet": ["cat", "dog", "rabbit"]}
+def brief(scores, keys=("precision", "found", "mean_found")):
+    return " / ".join(str(scores[key]) for key in keys)
+
+
+def everyday(lab):
+    """The product's own jobs, on a library of the test photos, with the measured network in place of the shipped."""
+    shutil.rmtree(home := lab.scratch / "everyday", ignore_errors=True)
+    site = Site(home, home / "photos", model=lab.model, attributes=[*EVERYDAY, *FURTHER], albums={"path": "albums"})
+    (home / "photos").mkdir()
+    with (home / "photos/labels.csv").open("w") as file:
+        table = csv.writer(file)
+        table.writerow(["path", *site.settings.attributes])
+        for photo in (lab.photos[row] for row in lab.test):
+            shutil.copy2(photo.path, home / "photos")
+            table.writerow([photo.path.name, *(photo.cells[name] for name in site.settings.attributes)])
+    with Catalog(lab.scratch / lab.model) as embedded, site.catalog() as catalog:
+        embedded.sqlite.backup(catalog.sqlite)
+        catalog.delete("files", [{}])
+        catalog.sqlite.execute("UPDATE photos SET path = NULL")
+        catalog.sqlite.execute("DELETE FROM state WHERE key NOT IN ('id', 'model')")
+        scanning.scan_library(catalog, site.settings)
+        indexing.embed_waiting(catalog, site.settings)
+        measured = weights.shipped(site.settings.model)._replace(network=lab.network)
+        for title, saved in (("text scores", None), ("network", measured), ("after train", measured)):
+            with mock.patch.object(weights, "shipped", lambda _, saved=saved: saved):
+                if title == "after train":
+                    training.train(catalog, site.settings)
+                regrouping.regroup(catalog, site.settings)
+                results = evaluating.evaluate(catalog, site.settings, home / "photos/labels.csv")
+            for name, scores in results.items():
+                report(title, name, brief(scores), f"mAP {scores['map']}")
+            report(
+                title, "mean of eight", np.mean([[results[n][k] for k in ("precision", "found")] for n in EVERYDAY], 0)
+            )
+
+
+def ablation(lab):
+    figures = []
+    for name in EVERYDAY:
+        asked = prompts.of(built_in()[name])
+        texts = lab.texts(prompts.built_in_texts())
+        shuffled = dict(zip(texts, np.random.default_rng(0).permutation(list(texts.values())), strict=True))
+        scores = lab.score(Classifier.generate(lab.network, asked, shuffled), lab.test, lab.truth(name, lab.test))
+        figures.append([scores["precision"], scores["found"]])
+    report("shuffled texts", "mean of eight", np.mean(figures, 0))
+    figures = [linear_map(lab, name) for name in EVERYDAY]
+    report("linear map", "mean of eight", np.mean(figures, 0), dict(zip(EVERYDAY, figures, strict=True)))
+
+    networks = {"text scores": lab.text_scores(lab.test), "left out": lab.sparse_network, "trained": lab.network}
+    for title, network in networks.items():
+        scores = lab.score(
+            lab.classifier(network, LEFT_OUT_ATTRIBUTE), lab.test, lab.truth(LEFT_OUT_ATTRIBUTE, lab.test)
         )
-        self.site.time("index")
-        self.catalog, self.trainer = self.site.catalog(), Pool(1)
-        self.vocabularies = Attributes(self.site.settings).vocabularies
-        self.texts = text.cached(spec.ensure(self.site.settings.model), meanings.texts(self.vocabularies.values()))
-
-    def rows(self, folder):
-        return list(csv.DictReader((self.source / folder / "labels.csv").read_text().splitlines()))
-
-    def classes(self, folder, column):
-        return sorted({row[column] for row in self.rows(folder)})
-
-    def load(self, name, folder=None):
-        folder = folder or FOLDERS[name]
-        paths = {str(self.source / folder / row["path"]): row.get(name, "") for row in self.rows(folder)}
-        truth = {photos.at_path(self.catalog, path): value for path, value in paths.items()}
-        ids, found = vectors.fetch(self.catalog, self.site.settings.model, truth)
-        return Labelled(ids, found, np.array([truth[i] for i in ids]))
-
-    def train(self, name, data, told=()):
-        vocabulary, everyday = self.vocabularies[name], meanings.everyday(self.texts)
-        meaning, values = meanings.of(vocabulary, self.texts), list(vocabulary.values)
-        labels = np.array([values.index(v) if i in told else -1 for i, v in zip(data.ids, data.truth, strict=True)])
-        bar = meanings.bar_for(vocabulary, meaning, data.vectors, everyday)
-        lesson = Lesson(meaning, meanings.applies(meaning, data.vectors, everyday, bar), labels)
-        return Judge(
-            vocabulary, meaning, self.trainer.submit(learn, data.vectors, [lesson], "cpu").result()[1][0], everyday, bar
-        )
-
-    def file(self, judge, data, previous=None):
-        """Each photo's album, and its likeliest value."""
-        space = filing.Space(data.ids, judge.learned.transform.globally(data.vectors), judge.applies(data.vectors))
-        verdicts = filing.by_value(self.catalog, judge, space, previous or {})
-        return np.array(verdicts.values), np.array(judge.values)[verdicts.best]
-
-    def photos(self, data):
-        return Photos(data.vectors, vectors.palettes(self.catalog, data.ids))
+        report(LEFT_OUT_ATTRIBUTE, title, brief(scores))
+        report("values", title, "precision, found, mAP, raw mAP", left_out_values(lab, network, title == "left out"))
 
 
-def plain(judge, data):
-    return np.array(judge.values)[(data.vectors @ judge.meaning.values.T).argmax(1)]
+def linear_map(lab, name):
+    """The simplest rival: a softmax over text scores plus a linear map, fitted to one attribute's everyday labels.
+
+    It files as many photos as the network does.
+    """
+    classifier, reference = lab.classifier(lab.network, name), lab.network.reference
+    rows = np.flatnonzero([p.is_everyday and not p.alteration for p in lab.photos] & ~lab.is_test)
+    is_acceptable = np.array([[album in cell for album in classifier.albums] for cell in lab.truth(name, rows)])
+    rows, is_acceptable = rows[is_acceptable.any(1)], is_acceptable[is_acceptable.any(1)]
+    photos = reference.standardise(lab.features)
+    photos[:, -PIXEL_COLUMNS - 1 :] *= [0.05] * PIXEL_COLUMNS + [3]
+    asked = prompts.of(built_in()[name])
+    texts = conditioning.own_vectors(asked, lab.texts(asked.texts())) - reference.text_mean
+    start = np.pad(1.5 * texts / reference.text_spread, [(0, 1), (0, PIXEL_COLUMNS + 1)])
+
+    def loss(flat):
+        chances = softmax(photos[rows] @ (start + flat.reshape(start.shape)).T)
+        right = (chances * is_acceptable).sum(1, keepdims=True)
+        gradient = (chances - chances * is_acceptable / right).T @ photos[rows]
+        return -np.log(right).sum() + 0.1 * flat @ flat, gradient.ravel() + 0.2 * flat
+
+    fitted = start + minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B").x.reshape(start.shape)
+    chances, albums = softmax(photos[lab.test] @ fitted.T)[:, :-1], np.array(classifier.albums, object)
+    chosen = chances.argmax(1)
+    chosen[np.argsort(-chances.max(1))[(lab.file(classifier, lab.test).chosen != NONE).sum() :]] = NONE
+    scores = measures.albums(lab.truth(name, lab.test), albums[chosen], albums[chosen], classifier.albums)
+    return scores["precision"], scores["found"], scores["mean_found"]
 
 
-def main(lab):
-    for name, folder in FOLDERS.items():
-        shutil.rmtree(home := lab.scratch / folder, ignore_errors=True)
-        attributes = {"attributes": {name: lab.attributes[name]}} if name == "action" else {}
-        site = Site(home, lab.source / folder, model=lab.model, **attributes)
-        (home / "data").mkdir()
-        with site.catalog() as catalog:  # The vectors carry over; nothing learnt does.
-            lab.catalog.sqlite.backup(catalog.sqlite)
-            for table in ("state", "filings", "entries", "settled", "albums"):
-                catalog.sqlite.execute(f"DELETE FROM {table}" + " WHERE key != 'id'" * (table == "state"))
-        site.time("index")
-        report(name, "train", site.time("train"))
-        result = site.json("eval", "--labels", lab.source / folder / "labels.csv")[name]
-        for method, scores in ({"organizer": result} | result.pop("baselines")).items():
-            report(name, method, scores)
+def left_out_values(lab, network, is_added):
+    """The means over the values. One that is left out comes back as a bare word, as under `add`."""
+    figures, photos = [], lab.features[lab.test]
+    for name, value in LEFT_OUT_VALUES:
+        attribute = vocabulary(name, list(built_in()[name].values))
+        if is_added:
+            attribute.values |= {each: [] for other, each in LEFT_OUT_VALUES if other == name}
+        classifier, truth = lab.classifier(network, attribute), lab.truth(name, lab.test)
+        is_filed = lab.file(classifier, lab.test).chosen == classifier.values.index(value)
+        is_fair = np.array([value in each for each in truth])
+        queries = np.flatnonzero([each[0] == value and "unsorted" not in each for each in truth])
+        profiles = (measure := Measure(classifier)).profile(photos)
+        rankings = measure.compare(profiles.take(queries), profiles), photos[queries, VECTOR] @ photos[:, VECTOR].T
+        maps = [measures.retrieval(scores, truth, queries)["map"] for scores in rankings]
+        figures.append([percent(is_fair[is_filed]), percent(is_filed[queries]), *maps])
+    return np.mean(figures, 0).round(1)
 
 
-def lopsided(lab):
-    random = np.random.default_rng(0)
-    for name in FOLDERS:
-        data = lab.load(name)
-        for count in (1, 2):
-            order, outcomes = random.permutation(np.unique(data.truth)), []
-            for start in range(min(5, len(order))):
-                part = data.only(np.isin(data.truth, np.roll(order, -start * count)[:count]))
-                judge = lab.train(name, part)
-                outcomes.append((*lab.file(judge, part), plain(judge, part), part.truth))
-            filed, best, zero_shot, truth = np.hstack(outcomes)
-            scores = (filed == truth)[filed != "unsorted"], filed != "unsorted", best == truth, zero_shot == truth
-            report(name, f"{count} values: precision, coverage, accuracy, zero-shot", *map(percent, scores))
-    everyday = lab.load("action")
-    report(
-        "styles of everyday photos", *np.unique(lab.file(lab.train("style", everyday), everyday)[0], return_counts=True)
-    )
+def precision_and_found(chosen, levels):
+    """`levels` (N, K) says how plainly each photo shows each value."""
+    is_right = (chosen != NONE) & (levels[np.arange(len(chosen)), chosen] != ABSENT)
+    return percent(is_right[chosen != NONE]), percent(is_right[(levels == PRESENT).any(1)])
 
 
-def small(lab):
-    random = np.random.default_rng(0)
-    for name in FOLDERS:
-        data, hits = lab.load(name), []
-        for rows in random.permutation(len(data.ids))[:100].reshape(-1, 10):
-            judge = lab.train(name, part := data.only(np.sort(rows)))
-            hits.append((lab.file(judge, part)[1] == part.truth, plain(judge, part) == part.truth))
-        report(name, "ten photos, zero-shot", *map(percent, np.hstack(hits)))
-        halves = {"arrivals": np.arange(len(data.ids)) % 2 == 0}
-        halves["arrivals of unseen values"] = np.isin(data.truth, np.unique(data.truth)[::2])
-        for title, early in halves.items():
-            judge = lab.train(name, data.only(early))
-            hits = (lab.file(judge, data)[1] == data.truth, plain(judge, data) == data.truth)
-            report(name, f"{title}, zero-shot", *(percent(each[~early]) for each in hits))
+def typed(lab):
+    """Of a yes-or-no attribute only "yes" is scored, since "no" is nearly always right."""
+    for section, network in zip(TYPED, (lab.sparse_network, lab.network, lab.network), strict=True):
+        figures = []
+        for attribute in TYPED[section]:
+            levels = np.stack([lab.concepts.levels(each)[lab.test] for each in attribute.concepts.values()], 1)
+            chosen = lab.file(lab.classifier(network, attribute.vocabulary), lab.test).chosen
+            figures.append(precision_and_found(chosen, levels))
+            report(section, attribute.name, f"{(levels == PRESENT).any(1).sum()} photos", *figures[-1])
+        passed = sum(precision >= 80 and found >= 70 for precision, found in figures)
+        report(section, "mean", np.mean(figures, 0).round(1), f"{passed} of {len(figures)} reach 80 / 70")
 
 
-def settling(lab):
-    data = lab.load("action")
-    for name in ("location", "color", "shot size"):
-        albums, moved = {}, set()
-        for count in range(900, 1000, 9)[:11]:
-            part = data.only(slice(count))
-            now = dict(zip(part.ids.tolist(), lab.file(lab.train(name, part), part, albums)[0], strict=True))
-            moved |= {i for i, value in albums.items() if value != "unsorted" and now[i] != value}
-            albums = now
-        report(name, "moved in ten rounds", f"{100 * len(moved) / sum(v != 'unsorted' for v in albums.values()):.1f}")
-
-
-def colour(lab):
-    data = lab.load("action")
-    filed, shares = lab.file(lab.train("color", data), data)[0], lab.photos(data).palettes[:, 0]
-    own = shares[np.arange(len(filed)), np.searchsorted(COLORS, filed).clip(max=10)]
-    is_hue, is_neutral = ~np.isin(filed, [*NEUTRALS, "unsorted"]), np.isin(filed, NEUTRALS)
-    report("everyday: filed, under a hue, visible", *map(percent, (filed != "unsorted", is_hue, own[is_hue] >= 0.05)))
-    report("neutral albums: median share of pixels", np.median(own[is_neutral]))
-
-
-def scope(lab):
-    places, styles = lab.load("location"), lab.load("object", "style")
-    report("pet on places: unsorted", percent(lab.file(lab.train("pet", places), places)[0] == "unsorted"))
-    filed = lab.file(lab.train("pet", styles), styles)[0]
-    report(
-        "dogs found, others unsorted",
-        *map(percent, ((filed == "dog")[styles.truth == "dog"], (filed == "unsorted")[styles.truth != "dog"])),
-    )
-
-
-def blend(lab):
-    data, objects = lab.load("style"), lab.load("object", "style")
-    both, queries = np.unique(data.truth + objects.truth, return_inverse=True)[1], np.arange(len(data.ids))
-    profiles = {name: likeness.profile(lab.train(name, data), lab.photos(data), {}) for name in ("style", "object")}
-    for names in ((), ("style",), ("object",), ("style", "object")):
-        agreements = [(1, likeness.agreement(profiles[name], profiles[name])) for name in names]
-        scores = likeness.blend(data.vectors @ data.vectors.T, agreements)
-        report("mAP for both", names, measures.retrieval(scores, both, queries)["map"])
+def taught(lab, classifier, rows, albums):
+    """Each test photo's value after corrections to some of them, and which were not corrected."""
+    classifier, photos, rest = copy.deepcopy(classifier), lab.features[lab.test], ~np.isin(range(len(lab.test)), rows)
+    teaching.teach(classifier, photos[rows], np.array(albums), photos[rest])
+    return lab.file(classifier, lab.test).chosen, rest
 
 
 def corrections(lab):
-    data, random, gains = lab.load("shot size"), np.random.default_rng(0), []
-    before = lab.file(lab.train("shot size", data), data)[1] == data.truth
-    for _ in range(5):
-        told = random.choice(data.ids[~before], 25, replace=False)
-        after, others = lab.file(lab.train("shot size", data, told), data)[1] == data.truth, ~np.isin(data.ids, told)
-        gains.append(percent(after[others]) - percent(before[others]))
-    report("gain from 25 corrections", np.round(gains, 1), f"mean {np.mean(gains):.1f}")
+    random, figures = np.random.default_rng(0), []
+    piles = lab.classifier(lab.network, vocabulary("pile", ["alpha", "beta"]))
+    for pair in PILES:
+        levels = np.stack([lab.concepts.levels(concept)[lab.test] for concept in pair], 1)
+        pools = [np.flatnonzero((levels[:, k] == PRESENT) & (levels[:, 1 - k] == ABSENT)) for k in (0, 1)]
+        for _ in range(3 * (min(map(len, pools)) > 10)):
+            rows = np.concatenate([random.choice(pool, 10, replace=False) for pool in pools])
+            chosen, rest = taught(lab, piles, rows, [0] * 10 + [1] * 10)
+            figures.append(precision_and_found(chosen[rest], levels[rest]))
+    passed = sum(min(each) >= 75 for each in figures)
+    report("ten examples each", np.mean(figures, 0).round(1), f"{passed} of {len(figures)} draws reach 75 / 75")
+
+    figures = []
+    for word, meant in WRONG_ALBUMS * 3:
+        classifier, levels = (
+            lab.classifier(lab.network, vocabulary(word, ["yes"])),
+            lab.concepts.levels(meant)[lab.test],
+        )
+        was_in = lab.file(classifier, lab.test).chosen == 0
+        rows = random.choice(np.flatnonzero(was_in & (levels == ABSENT)), 15, replace=False)
+        chosen, rest = taught(lab, classifier, rows, [NONE] * 15)
+        wrong, right = (chosen[rest & was_in & (levels == level)] for level in (ABSENT, PRESENT))
+        figures.append((percent(wrong == NONE), percent(right == 0)))
+    report("15 rejections: wrong cleared, right kept", np.mean(figures, 0).round(1), "least", np.min(figures, 0))
+
+
+def looks(lab):
+    """The alterations here are not those of pretraining. A real black and white photo counts as grey."""
+    (folder := lab.scratch / "looks").mkdir(exist_ok=True)
+    order = np.random.default_rng(0).permutation(lab.test)
+    names, altered = np.repeat(list(LOOKS), 15), []
+    for name, row in zip(names, order, strict=False):
+        LOOKS[name](Image.open(lab.photos[row].path).convert("RGB")).save(
+            path := folder / f"{name}{row}.jpg", quality=90
+        )
+        altered.append(corpus.Photo(path, name, {}))
+    others = order[60:800]
+    photos = np.vstack([embedding.of_photos(altered, lab.model, lab.scratch)[1], lab.features[others]])
+    names = np.array([*names, *("grey" * ("black and white" in each) for each in lab.truth("look", others))])
+    for attribute, share in likeness.NUANCE_SHARE_BY_LOOK.items():
+        measure = Measure(lab.classifier(lab.network, attribute), lab.classifier(lab.network, "look"), share)
+        profiles = measure.profile(photos)
+        scores = measure.compare(profiles, profiles) - 9 * np.eye(len(photos))
+        hits = names[np.argsort(-scores)[:60, :10]] == names[:60, None]
+        report(f"--attr {attribute}", dict(zip(LOOKS, map(percent, hits.reshape(4, -1)), strict=True)))
+
+
+def sets(lab):
+    random = np.random.default_rng(0)
+    for name in SETS:
+        rows, truth = lab.benchmark_set(name)
+        network = lab.sparse_network if name == "action" else lab.network
+        attribute = vocabulary(name, sorted(set(truth))) if name == "action" else built_in()[name]
+        classifier, is_unseen = lab.classifier(network, attribute), lab.is_even[rows]
+        rows, truth, albums = rows[is_unseen], truth[is_unseen], np.array(classifier.albums, object)
+        profiles, cells = (measure := Measure(classifier)).profile(lab.features[rows]), [[value] for value in truth]
+        ranking = measures.retrieval(measure.compare(profiles, profiles), cells, np.arange(len(rows)))
+        scores = lab.score(classifier, rows, cells) | ranking
+        report(
+            name,
+            len(rows),
+            "accuracy, precision, coverage, mAP",
+            brief(scores, ("accuracy", "precision", "coverage", "map")),
+        )
+
+        values = random.permutation(np.unique(truth))
+        for count in (1, 2):
+            parts = [np.isin(truth, np.roll(values, -start)[:count]) for start in range(len(values))]
+            filed = np.concatenate([albums[lab.file(classifier, rows[part]).chosen] for part in parts])
+            wanted = np.concatenate([truth[part] for part in parts])
+            report(
+                name,
+                f"{count} values present",
+                percent((filed == wanted)[filed != "unsorted"]),
+                percent(filed != "unsorted"),
+            )
+
+        report(name, "first photos, text scores", *first_photos(lab, network, attribute, rows, truth))
+
+
+def first_photos(lab, network, attribute, rows, truth):
+    """Accuracy on a value's first two photos, in a library that holds half of the values and was trained on those."""
+    values, asked, right = np.unique(truth), prompts.of(attribute), []
+    for present in (values[::2], values[1::2]):
+        library = rows[np.isin(truth, present)]
+        classifier = lab.classifier(adapt(lab, network, attribute, lab.features[library]), attribute)
+        for value in np.setdiff1d(values, present):
+            for arrivals in np.array_split(rows[truth == value], max((truth == value).sum() // 2, 1)):
+                best = lab.file(classifier, np.concatenate([arrivals, library])).best[: len(arrivals)]
+                right += list(best == classifier.values.index(value))
+    plain = lab.features[rows][:, VECTOR] @ conditioning.own_vectors(asked, lab.texts(asked.texts())).T
+    return percent(right), percent(np.array(classifier.values)[plain.argmax(1)] == truth)
+
+
+def adapt(lab, network, attribute, photos, labels=None, texts=None):
+    asked = prompts.of(attribute)
+    texts = texts or lab.texts(asked.texts())
+    nearest, start = adaptation.neighbours(photos, network.reference), Classifier.generate(network, asked, texts)
+    targets = adaptation.targets(start, condition(network, asked, texts), photos, nearest, labels or [()] * len(photos))
+    return call("organizer.attributes.training:train", network, photos, [targets], adaptation.SCHEDULE, "cpu")
+
+
+def settling(lab):
+    for name in ("location", "color", "shot size"):
+        filed, moved = np.full(len(lab.test), NONE), np.zeros(len(lab.test), bool)
+        for count in range(len(lab.test) - 80, len(lab.test) + 1, 8):
+            network = adapt(lab, lab.network, built_in()[name], lab.features[lab.test[:count]])
+            now = lab.file(lab.classifier(network, name), lab.test[:count], filed[:count]).chosen
+            moved[:count] |= (filed[:count] != NONE) & (now != filed[:count])
+            filed[:count] = now
+        report(name, "moved in ten rounds of adding 1% and training", percent(moved[filed != NONE]))
 
 
 def paper(lab):
+    """`train --labels` on the paper's backbone, which has no shipped weights."""
     data = np.load(lab.source / "stanford40-clip-l14.npz")
-    stored, texts, name = (data[key].astype(np.float32) for key in ("embedding", "class_text", "attribute_text"))
-    truth, train = np.array([list(data["classes"]).index(a) for a in data["action"]]), data["split"] == "train"
-    lesson = Lesson(Meaning(name.reshape(1, -1), texts, texts[:0]), train[train], truth[train])
-    transform, test = lab.trainer.submit(learn, stored[train], [lesson], "cpu").result()[1][0].transform, stored[~train]
-    report("paper", evaluation.of_space(transform.as_query(test), test, truth[~train], transform.globally(test)))
-    report("paper's baselines", evaluation.projections(test, texts, truth[~train]))
-
-    colors, scores = lab.load("color"), []
-    meaning, labels = meanings.of(lab.vocabularies["color"], lab.texts), np.searchsorted(COLORS, colors.truth)
-    for withheld in range(len(COLORS)):
-        seen, queries = labels != withheld, np.flatnonzero(labels == withheld)
-        rest = Meaning(meaning.wordings, np.delete(meaning.values, withheld, 0), meaning.otherwise)
-        lesson = Lesson(rest, seen[seen], (labels - (labels > withheld))[seen])
-        transform = lab.trainer.submit(learn, colors.vectors[seen], [lesson], "cpu").result()[1][0].transform
-        asked = (transform.as_query(colors.vectors[queries]), colors.vectors[queries])
-        scores.append([measures.retrieval(each @ colors.vectors.T, labels, queries)["map"] for each in asked])
-    report("withheld colour: ours, raw", *np.mean(scores, 0).round(1))
+    photos = np.pad(data["embedding"].astype(np.float32), [(0, 0), (0, PIXEL_COLUMNS)])
+    classes, is_train = data["class_text"].astype(np.float32), data["split"] == "train"
+    attribute, truth = vocabulary("deed", data["classes"].tolist()), [[action] for action in data["action"].tolist()]
+    (group,) = (asked := prompts.of(attribute)).groups
+    texts = {group.name: data["attribute_text"].astype(np.float32).ravel()}
+    texts |= {
+        t: vector
+        for each, named, vector in zip(group.prompts, group.named, classes, strict=True)
+        for t in (*each, named)
+    }
+    start = Hypernetwork.untrained(Reference.of_library(photos[is_train], classes))
+    told, tested = (
+        [each for each, flag in zip(truth, is_train, strict=True) if flag == wanted] for wanted in (True, False)
+    )
+    classifier = Classifier.generate(adapt(lab, start, attribute, photos[is_train], told, texts), asked, texts)
+    shares = Measure(classifier).profile(test := photos[~is_train]).shares
+    scores = classifier.transform.as_query(shares[:, :-1]) @ test.T
+    report("paper", evaluation.of_space(scores, np.sqrt(shares), tested))
+    report("paper's baselines", evaluation.projections(test[:, VECTOR], classes, tested))
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (main, lopsided, small, settling, colour, scope, blend, corrections, paper)}
+    sections = {f.__name__: f for f in (everyday, ablation, typed, corrections, looks, sets, settling, paper)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="the labelled folders")
-    parser.add_argument("scratch", type=Path, help="keeps the vectors between runs")
-    parser.add_argument("--model", default="balanced")
+    parser.add_argument("scratch", type=Path, help="keeps the vectors and networks between runs")
+    parser.add_argument("--model", default="balanced", choices=weights.PRETRAINED)
     parser.add_argument("--only", nargs="+", choices=sections, default=sections)
     given = parser.parse_args()
     laboratory = Lab(given.photos.resolve(), given.scratch.resolve(), given.model)

@@ -17,7 +17,7 @@ COPIES = 5
 
 
 def answer_at_once(task):
-    sizes = {"fingerprint": 16, "palette": 44, "layout": 64}
+    sizes = {"fingerprint": 16, "palette": 44, "tone": 78, "layout": 64}
     return [Embedded(bytes(1536), {"kind": "image"} | {k: os.urandom(n) for k, n in sizes.items()}) for _ in task.files]
 
 

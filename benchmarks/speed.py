@@ -13,9 +13,10 @@ from PIL import Image
 
 from benchmarks import synthetic
 from benchmarks.harness import ORGANIZER, Site, report, timed
-from organizer.attributes import checkpoint, filing
+from organizer.attributes import clustering
 from organizer.catalog import vectors
 from organizer.catalog.index import Index
+from organizer.jobs.classifiers import Classifiers
 
 SECTIONS = ("index", "commands", "gpu")
 
@@ -91,12 +92,11 @@ def every_command(site, inside, outside, size):
 
 def one_attribute(site):
     with site.catalog() as catalog:
-        judge, model = checkpoint.current(catalog).judges["location"], site.settings.model
-        ids, found = vectors.fetch(catalog, model, range(5001))
+        classifier, model = Classifiers(catalog, site.settings)["location"], site.settings.model
+        found = vectors.fetch(catalog, model, range(5001))[1]
         Index(catalog, model)  # Loads Faiss.
         started = time.perf_counter()
-        space = filing.Space(ids, judge.learned.transform.globally(found), judge.applies(found))
-        filing.by_value(catalog, judge, space, {})
+        clustering.by_value(classifier, classifier.score(found))
         return time.perf_counter() - started
 
 

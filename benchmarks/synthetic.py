@@ -6,6 +6,7 @@ import sqlite3
 import numpy as np
 
 from organizer.catalog import photos, vectors
+from organizer.library.features import VECTOR
 from organizer.library.scan import Stamp
 from organizer.system.arrays import unit
 
@@ -16,8 +17,8 @@ def grow(site, real, count):
     """Add photos to the site's library and catalog, as if they had been indexed."""
     model = site.settings.model
     with real.catalog() as catalog:
-        ids, seeds = vectors.fetch(catalog, model, vectors.shown_ids(catalog, model))
-        palettes = vectors.palettes(catalog, ids).astype(np.float16)
+        seeds = vectors.fetch(catalog, model, vectors.shown_ids(catalog, model))[1][:, VECTOR]
+        pixels = catalog.rows("SELECT palette, tone FROM photos WHERE path IS NOT NULL ORDER BY id")
     with site.catalog() as catalog:
         first = (catalog.value("SELECT max(id) FROM photos") or 0) + 1
         random = np.random.default_rng(first)
@@ -28,11 +29,12 @@ def grow(site, real, count):
             mixed = unit(seeds[main] + 0.4 * seeds[other] + noise).astype(np.float16)
             os.makedirs(folder := f"{site.settings.library[0]}/{start}")
             rows = {"photos": [], "files": [], "vectors": []}
-            for number, vector, palette in zip(numbers, mixed, palettes[main], strict=True):
+            for number, vector, seed in zip(numbers, mixed, main, strict=True):
                 os.mknod(path := os.fsencode(f"{folder}/IMG_{number:07}.jpg"), 0o644)
                 hashes = {"digest": random.bytes(32), "fingerprint": random.bytes(16), "layout": random.bytes(64)}
                 rows["photos"].append(
-                    hashes | {"id": number, "path": path, "kind": "image", "palette": palette.tobytes()}
+                    hashes
+                    | {"id": number, "path": path, "kind": "image", "palette": pixels[seed][0], "tone": pixels[seed][1]}
                 )
                 stamp = Stamp.of(os.stat(path))._asdict()
                 rows["files"].append(stamp | {"path": path, "stem": photos.stem(path), "photo_id": number})

@@ -19,7 +19,7 @@ def no_outside_configuration(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def stock(tmp_path_factory):
-    """Real photos and plain colours, embedded and trained on once with the real model."""
+    """Real photos and plain colours, embedded once with the real model."""
     stock = Workspace(tmp_path_factory.mktemp("stock"))
     for photo in sample.photos():
         age(shutil.copy(photo, stock.library))
@@ -27,13 +27,12 @@ def stock(tmp_path_factory):
         for seed in range(6):
             paint(stock.library / f"{color}{seed}.jpg", color, seed)
     stock.run("index", "--config", stock.config)
-    stock.run("train", "--config", stock.config)
     return stock
 
 
 @pytest.fixture
 def empty(tmp_path, stock):
-    """A trained workspace whose library has no photos yet."""
+    """A workspace whose library has no photos yet, and whose catalog knows the stock."""
     return Workspace(tmp_path, stock)
 
 

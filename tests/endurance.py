@@ -24,7 +24,7 @@ SHELVES = ("location", "color", "shot size")
 
 def kill_at_random(space, rounds, photos=12, seed=0):
     """Kill each stage in turn, at a random moment of its work, and check what the next run makes of it."""
-    chance, hits, lasted = random.Random(seed), Counter(), {"index": 2.5, "train": 14.0}
+    chance, hits, lasted = random.Random(seed), Counter(), {"index": 2.5, "train": 6.0}
     for number in range(photos):
         paint(space.library / f"base{number}.jpg", chance.choice(list(PAINTS)), 1000 + number)
     space.sync()

@@ -81,7 +81,7 @@ def test_corrections_are_listed_exported_and_undone(space):
     assert space.links()[2:] == ["pink/red0.jpg", "unsorted/red1.jpg"]
     space.run("corrections", "export", "out.csv")
     exported = labels.read(space.root / "out.csv", Attributes(space.settings))
-    assert sorted(label.value for label in exported) == ["pink", "unsorted"]
+    assert sorted(label.values for label in exported) == [("pink",), ("unsorted",)]
 
     first, _, last = space.json("corrections", "list")
     space.run("corrections", "undo", last["id"])

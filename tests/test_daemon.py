@@ -52,8 +52,10 @@ def test_every_command_is_safe_beside_a_busy_daemon_which_takes_up_new_checkpoin
     commands += [["status"], ["query", photo, "--attr", "style"], ["duplicates"], ["corrections", "list"]]
     with space.started("run"), ThreadPoolExecutor(4) as pool:
         assert not any("locked" in done.stderr for done in pool.map(lambda words: space.run(*words), commands))
-        wait_for(lambda: space.value("SELECT value FROM state WHERE key = 'filed_by'") != "1")
         space.run("run", "--once")
+        last = space.json("status")["last_regroup"]
+        space.run("train")
+        wait_for(lambda: space.json("status")["last_regroup"] != last)
     assert len(space.links()) == 64
     assert "<3>" not in space.log.read_text()
     assert "Cannot" not in space.log.read_text()

@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 
 from organizer.catalog import database, index, migrate, tables, vectors
 from organizer.catalog.database import Catalog
+from organizer.library.features import PIXELS
 from organizer.system import files
 from organizer.system.errors import OrganizerError, UsageError
 from tests.endurance import kill_at_random
@@ -63,13 +64,15 @@ def test_the_faiss_file_agrees_with_the_catalog_or_is_rebuilt(space, monkeypatch
     model = space.settings.model
     with space.catalog() as catalog:
         ids, stored = vectors.fetch(catalog, model, range(99))
-        assert ids[-1] in index.Index(catalog, model).nearest(stored[-1], 1)
+        probes = stored.copy()
+        probes[:, PIXELS] = 0
+        assert ids[-1] in index.Index(catalog, model).nearest(probes[-1:], 1)
         assert index.is_whole(catalog, model) == (damage is None)
         index.refresh(catalog, model, verify=True)
         searched = index.Index(catalog, model)
-        assert np.array_equal(np.concatenate([block for _, block in searched.blocks(ids)]), stored)
-        assert set(ids[np.argsort(-stored @ stored[0])[:3]]) <= set(searched.nearest(stored[0], 3))
-        assert set(searched.nearest(stored[0], 3, ids[5:7])) == set(ids[5:7])
+        assert np.allclose(np.concatenate([block for _, block in searched.blocks(ids)]), stored, rtol=1e-3, atol=1e-6)
+        assert set(ids[np.argsort(-stored @ probes[0])[:3]]) <= set(searched.nearest(probes[:1], 3))
+        assert set(searched.nearest(probes[:1], 3, ids[5:7])) == set(ids[5:7])
 
 
 def test_doctor_rebuilds_everything_around_the_corrections(space):
@@ -84,7 +87,8 @@ def test_doctor_rebuilds_everything_around_the_corrections(space):
     assert space.run("doctor").stdout == "All is in order.\n"
 
 
-def test_a_damaged_checkpoint_is_trained_again(space):
+def test_a_damaged_checkpoint_is_replaced(space):
+    space.run("train")
     before = space.links()
     (path,) = (space.data / "models").iterdir()
     path.write_bytes(path.read_bytes()[:5000])

@@ -4,8 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
+from organizer.jobs import examples, finding
 from tests.workspace import COMMAND, age, paint
 
 
@@ -21,6 +22,40 @@ def test_by_attribute_from_inside_and_outside_the_library(full):
     unlike = names(full, full.library / "red0.jpg", "--attr", "color:-1", "--top", 5)
     assert not reds & set(unlike)
     assert all(name.endswith(".jpg") for name in unlike)
+
+
+@pytest.mark.parametrize("attribute", ["style", "look"])
+def test_among_photographs_style_and_look_rank_by_treatment_and_not_by_subject(empty, attribute):
+    subjects = ("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg")
+    for subject in subjects:
+        photo = Image.open(empty.add(subject)).convert("RGB")
+        grey = photo.convert("L")
+        for look, altered in (("grey", grey), ("sepia", ImageOps.colorize(grey, "#1e1000", "#fff0cd", "#a07d50"))):
+            altered.save(path := empty.library / f"{look}-{subject}")
+            age(path)
+    empty.index()
+    for look in ("grey", "sepia"):
+        query = f"photos/{look}-chelsea.png"
+        assert all("chelsea" in name for name in names(empty, query, "--top", 2))
+        assert all(name.startswith(look) for name in names(empty, query, "--attr", attribute, "--top", 3))
+
+
+def test_corrected_photos_are_candidates_in_a_library_with_more_than_can_be_ranked(full, monkeypatch):
+    monkeypatch.setattr("organizer.search.query.CANDIDATES", 6)
+    full.run("label", "photos/grass.png", "color=red")
+    full.run("label", "photos/red1.jpg", "color=pink")
+    with full.catalog() as catalog:
+        example = examples.of_file(catalog, str(full.library / "red0.jpg"))
+        found = finding.find(catalog, full.settings, finding.Request([example], ["color"], top=5))
+    assert {Path(result.path).name for result in found} == {"grass.png", *(f"red{n}.jpg" for n in (2, 3, 4, 5))}
+
+
+@pytest.mark.parametrize(
+    ("wording", "meant"),
+    [("where it was taken", "location"), ("similar lighting:0.5", "lighting"), ("how many persons are in it", "count")],
+)
+def test_other_wordings_are_understood_and_reported(space, wording, meant):
+    assert f"to mean {meant}." in space.run("query", "photos/red0.jpg", "--attr", wording).stderr
 
 
 def test_words_find_their_photo_and_nonsense_finds_nothing(full):
@@ -73,6 +108,7 @@ def test_output_suits_where_it_goes(space):
     ("arguments", "message"),
     [
         (["photos/red0.jpg", "--attr", "stile"], "Did you mean 'style'? Known: action"),
+        (["photos/red0.jpg", "--attr", "tax bracket"], "Unknown attribute 'tax bracket'"),
         (["photos/red0.jpg", "--attr", "style:much"], "must be a number"),
         (["photos/red0.jpg", "--since", "30/06/2024"], "not a date"),
         (["photos/red0.jpg", "--where", "color=bleu"], "Did you mean 'blue'"),

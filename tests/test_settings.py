@@ -87,7 +87,28 @@ def test_names_match_in_any_spelling_and_no_two_attributes_share_one(read):
 
 def test_values_replace_the_built_in_ones(read):
     location = Attributes(read("attributes: {location: [beach, moon]}")).vocabularies["location"]
-    assert location.values == {"beach": built_in()["location"].values["beach"], "moon": ["moon"]}
+    assert location.values == {"beach": built_in()["location"].values["beach"], "moon": []}
+
+
+def test_add_extends_the_built_in_values(read):
+    location = Attributes(read("attributes: {location: {add: [moon, Beach]}}")).vocabularies["location"]
+    assert set(location.values) == set(built_in()["location"].values) - {"beach"} | {"moon", "Beach"}
+    assert location.values["Beach"] == built_in()["location"].values["beach"]
+
+
+@pytest.mark.parametrize("name", ["hat", "rock: & roll", "größe", "no"])
+@pytest.mark.parametrize("settings", [None, {"add": ["cap"]}])
+def test_a_name_without_values_gets_a_line_that_can_be_pasted(read, name, settings):
+    with pytest.raises(UsageError, match="not a built-in attribute") as refusal:
+        read(yaml.safe_dump({"attributes": {name: settings}}))
+    line = str(refusal.value).rpartition("write: ")[2]
+    assert list(read(f"attributes:\n  {line}").attributes[name].values) == ["cap" if settings else "yes"]
+
+
+def test_season_time_of_day_and_sport_need_no_values(read):
+    known = Attributes(read("attributes: [season, Time of day, sports]"))
+    assert known.in_albums == ["season", "time of day", "sport"]
+    assert set(known.vocabularies["season"].values) == {"spring", "summer", "autumn", "winter"}
 
 
 def test_the_json_schema_accepts_good_files_and_catches_typos():

@@ -1,6 +1,7 @@
 wordings: [camera angle, angle, viewpoint, point of view, perspective, shooting angle]
 templates: ["{}.", "a photo, {}."]
-confidence: 0.85
+optional: false
+confidence: 0.38
 values:
   eye level: [an eye level shot, a person, people doing something, a place]
   low angle: [a low angle shot looking up, seen from below against the sky]

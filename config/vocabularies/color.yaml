@@ -1,7 +1,7 @@
 wordings: [color, colour, main color, dominant color, dominant colour, hue, color palette, same color]
 templates: ["a photo of something {}.", "the color {}.", "a {} object.", "a photo that is mostly {}."]
-palette: true
-confidence: 0.5
+optional: false
+confidence: 0.35
 values:
   black: [black]
   blue: [blue]

@@ -1,6 +1,7 @@
 wordings: [count, number of people, people count, count of people, how many people, group size]
 templates: ["a photo of {}."]
-confidence: 0.65
+optional: false
+confidence: 0.05
 values:
   nobody: [an empty place with no people, an object, an animal, a landscape, an empty room]
   one person: [one person, a man alone, a woman alone, one child]

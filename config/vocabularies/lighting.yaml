@@ -1,6 +1,7 @@
 wordings: [lighting, light, illumination, lighting type, lighting conditions]
 templates: ["a photo taken {}."]
-confidence: 0.7
+optional: false
+confidence: 0.3
 values:
   daylight: [outdoors in daylight, outside on a sunny day, outside on an overcast day]
   golden hour: [at sunset, in warm low sun at golden hour]
@@ -10,4 +11,3 @@ values:
   stage light: [under colored stage lights, under neon lights]
   studio light: [in a studio against a plain backdrop, on a white background with studio lighting]
   silhouette: [against the light as a black silhouette]
-otherwise: [a drawing., a cartoon., a screenshot.]

@@ -1,16 +1,21 @@
 wordings: [location, kind of place, scene, setting, environment, surroundings, same location, type of place]
 templates: ["a photo of {}.", "a photo taken in {}."]
+confidence: 0.4
 values:
   beach: [a beach, a sandy seashore, the sea coast]
   mountains: [the mountains, a mountain range, rocky peaks and valleys]
   forest: [a forest, the woods, a forest trail]
   desert: [a desert, sand dunes, dry desert scrubland]
-  field: [a field, a meadow, farmland and pasture]
+  field: [a field, a meadow, grassland and pasture]
+  farm: [a farm, a farmyard with a barn, farm animals in a pen]
   snow: [the snow, a snowy winter landscape, a ski slope]
   street: [a street, a city sidewalk, a town square, a road]
   park: [a city park, a playground]
   garden: [a garden, a back yard]
   lake or river: [a lake, a river, a waterfall]
+  sea: [the open sea, ocean waves]
+  sky: [the sky, clouds in the sky, something flying in the sky]
+  zoo: [a zoo, an animal in a zoo enclosure]
   boat or harbor: [a harbor with boats, the deck of a boat]
   underwater: [an underwater coral reef]
   cityscape: [a city skyline, a view over city rooftops]
@@ -19,6 +24,7 @@ values:
   bedroom: [a bedroom, a room with a bed]
   bathroom: [a bathroom, a shower room with a toilet and sink]
   living room: [a living room, a lounge with a sofa]
+  dining room: [a dining room, a dining table at home]
   restaurant: [a restaurant, a cafe with tables, a bar or pub]
   office: [an office, an office with desks and computers]
   classroom: [a classroom, a school room with pupils' desks, a lecture room]
@@ -31,15 +37,3 @@ values:
   laboratory: [a science laboratory]
   in a vehicle: [the inside of a car, a train or airplane cabin]
   station: [a railway station, an airport terminal]
-otherwise:
-  - a product photo on a plain background.
-  - a studio portrait against a plain backdrop.
-  - a close-up of a face.
-  - a close-up of an object.
-  - a close-up of an animal.
-  - a photo of a car for sale.
-  - a drawing on a white background.
-  - a cartoon.
-  - a painting.
-  - a screenshot.
-  - a page of text.

@@ -1,5 +1,4 @@
 wordings: [object, main object, thing, kind of object, object type]
-optional: true
 values: [
   person, child, baby, dog, cat, horse, cow, sheep, bird, fish, insect, elephant, giraffe, lion, bear, monkey,
   flower, tree, fruit, cake, meal, drink, house, tower, bridge, statue, car, bicycle, motorcycle, bus,

@@ -1,7 +1,8 @@
 wordings: [shot size, framing, shot type, shot scale, camera distance, camera framing, type of shot]
 # Every value is described with the same subjects, so that the subject cancels out.
 templates: ["{} a man.", "{} a woman.", "{} a child.", "{} a person."]
-confidence: 0.76
+optional: false
+confidence: 0.32
 values:
   extreme close-up:
     - an extreme close-up of the eyes of

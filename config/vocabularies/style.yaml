@@ -1,5 +1,7 @@
 wordings: [style, art style, medium, artistic style, visual style, image style, kind of picture, type of image]
 templates: ["{}.", "{} of a person.", "{} of an animal.", "{} of a place.", "{} of an object."]
+optional: false
+confidence: 0.3
 values:
   photo: [a photo, a real photograph, a snapshot]
   painting: [a painting, an oil painting, a watercolor artwork]

@@ -1,5 +1,7 @@
 wordings: [subject, main subject, topic, content, subject matter]
 templates: ["a photo of {}."]
+optional: false
+confidence: 0.1
 values:
   people: [a person, a man, a woman, a child, a group of people]
   animals: [an animal, a pet, a wild animal, a bird]

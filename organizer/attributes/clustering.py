@@ -1,16 +1,32 @@
-"""Faiss k-means in an attribute's transformed space."""
+"""Global mode: Faiss k-means on the transformed library decides each photo's album."""
 
-from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
-from organizer.attributes import meanings
-from organizer.attributes.judge import Judge
-from organizer.catalog.index import use_gpu
-from organizer.system.arrays import Floats, Ints, unit
+from organizer.attributes.classifier import NONE, Classifier, confidence
+from organizer.attributes.transform import Scores
+from organizer.system.arrays import Floats, Ints, softmax, unit
 
 SAMPLE = 50_000
-ANCHOR_SHARE = 0.25
+BLOCK = 65_536
+WORTH_A_GPU = 10**9
+"""Comparisons in one call that repay copying the points to a GPU."""
+ANCHOR_PHOTOS, ANCHOR_SHARE = 5, 0.1
+LEAN_GAIN, LEAN_FROM, LEAN_ON_FIT = 2.5, 0.6, 0.55
+IMAGINED_PHOTOS = 500
+STAY_SHARE = 0.6
+"""A filed photo stays while its confidence keeps this share of both the threshold and its best rival's."""
+
+
+class Assignment(NamedTuple):
+    """Each is (N,)."""
+
+    chosen: Ints
+    """The index of each photo's value, or `NONE`."""
+    confidence: Floats
+    best: Ints
+    """The index of its likeliest value, sure or not."""
 
 
 def kmeans(
@@ -20,7 +36,7 @@ def kmeans(
     import faiss
 
     rounds = 25 if starts is None else 5
-    gpu = use_gpu(len(points) * count * rounds)
+    gpu = len(points) * count * rounds >= WORTH_A_GPU and bool(faiss.get_num_gpus())
     limits = {"min_points_per_centroid": 1, "max_points_per_centroid": len(points)}
     means = faiss.Kmeans(points.shape[1], count, niter=rounds, spherical=True, seed=seed, gpu=gpu, **limits)
     means.cp.init_method = faiss.ClusteringInitMethod_KMEANS_PLUS_PLUS if starts is None else means.cp.init_method
@@ -28,51 +44,55 @@ def kmeans(
     return unit(means.centroids)
 
 
-def around_values(points: Floats, starts: Floats) -> Floats:
-    """One cluster for each value, started where training placed it.
+def anchored(points: Floats, starts: Floats) -> Floats:
+    """k-means from given centres, each of which also joins the data as a heavy point.
 
-    Each start also joins the data as a heavy point. Without that, k-means would hand the
-    clusters of values that the library lacks a share of the values that it has.
+    Without that, k-means would hand the clusters of values that the library lacks a share of those that it has.
     """
-    sample = points[:: len(points) // SAMPLE + 1]
-    weights = np.concatenate([np.full(len(starts), 10 + ANCHOR_SHARE * len(sample)), np.ones(len(sample))])
-    return kmeans(np.vstack([starts, sample]), len(starts), starts=starts, weights=weights.astype(np.float32))
+    weights = np.concatenate([np.full(len(starts), ANCHOR_PHOTOS + ANCHOR_SHARE * len(points)), np.ones(len(points))])
+    starts = starts.astype(np.float32)
+    return kmeans(np.vstack([starts, points]), len(starts), starts=starts, weights=weights.astype(np.float32))
 
 
-def free_groups(points: Floats, count: int, previous: list[str | None]) -> tuple[Ints, list[str | None]]:
-    """Each point's group, and each group's name where it continues an earlier group."""
-    count = min(count, len(points))
-    earlier = np.array(previous, object)
-    names: list[str | None] = [name for name, _ in Counter(previous).most_common() if name]
-    if 0 < len(names) == count:
-        starts = unit(np.stack([points[earlier == name].mean(0) for name in names]))
-        centres = around_values(points, starts)
-    else:
-        sample = points[:: len(points) // SAMPLE + 1]
-        tries = (kmeans(sample, count, seed=seed) for seed in range(8))
-        centres, names = max(tries, key=lambda each: (sample @ each.T).max(1).sum()), [None] * count
-    cosines = points @ centres.T
-    for group, name in enumerate(names):
-        if name:
-            cosines[earlier == name, group] += 0.02  # A photo leaves its group only on a clear margin.
-    return cosines.argmax(1), names
+def on_sphere(scores: Scores) -> Floats:
+    """Unit points (N, K). A photo that has one value beyond doubt lies on that value's axis."""
+    return np.sqrt(softmax(scores.preference))
 
 
-def name_groups(judge: Judge, beliefs: Floats, means: Floats) -> list[str]:
-    """Name groups by their main values and, where those tie, by what else sets them apart.
+def leaning(classifier: Classifier, sample: Scores) -> Scores:
+    """What to add to the scores (1, K) of values that are far commoner in this library than in everyday photos.
 
-    `beliefs` (G, K) and `means` (G, D) are each group's mean probabilities and mean vector.
+    In a library of beaches, a doubtful photo is probably one more. Rare values get nothing, and lose nothing.
     """
-    bases = []
-    for shares in beliefs:
-        leading = np.argsort(-shares)[:3]
-        bases.append(", ".join(judge.values[k] for k in leading if shares[k] >= 0.4 * shares.max()))
-    words, names = meanings.everyday_words(), []
-    for group, base in enumerate(bases):
-        name = base
-        if twins := [other for other, twin in enumerate(bases) if twin == base and other != group]:
-            telling = np.argsort(judge.everyday @ (means[twins].mean(0) - 1.3 * means[group]))
-            options = [f"{base} ({words[w]})" for w in telling if words[w] not in base]
-            name = next((option for option in options if option not in names), f"{base} ({group})")
-        names.append(name)
-    return names
+    usual = classifier.shares(classifier.score(classifier.reference.imagine(IMAGINED_PHOTOS)))[:, :-1].mean(0)
+    # A library of a few photos says little, so it is counted together with ten usual ones.
+    here = (classifier.shares(sample)[:, :-1].sum(0) + 10 * usual) / (len(sample.fit) + 10)
+    excess = LEAN_GAIN * (np.log((here + 0.1) / (usual + 0.1)) - LEAN_FROM).clip(0)[None]
+    excess[:, np.isin(classifier.values, classifier.by_example)] = 0  # Those are measured against this library already.
+    return Scores(LEAN_ON_FIT * excess, excess)
+
+
+def by_value(classifier: Classifier, scores: Scores, previous: Ints | None = None) -> Assignment:
+    """One cluster for each value. A photo joins the nearest if that value fits it well enough.
+
+    `previous` is where each photo is filed now, for photos that should move only on a clear margin.
+    """
+    count, thresholds = len(scores.fit), classifier.thresholds
+    sample = scores.take(slice(None, None, count // SAMPLE + 1))
+    lean = leaning(classifier, sample)
+    sample = sample.plus(lean)
+    centres = anchored(on_sphere(sample)[(confidence(sample) >= thresholds).any(1)], np.eye(len(thresholds)))
+    before = np.full(count, NONE) if previous is None else previous
+    result = Assignment(np.empty(count, int), np.empty(count, np.float32), np.empty(count, int))
+    for start in range(0, count, BLOCK):
+        part = slice(start, start + BLOCK)
+        block = scores.take(part).plus(lean)
+        sure, best = confidence(block), (on_sphere(block) @ centres.T).argmax(1)
+        in_best, in_previous = (sure[np.arange(len(sure)), value] for value in (best, before[part]))
+        stays = (before[part] != NONE) & (in_previous >= STAY_SHARE * np.maximum(thresholds[before[part]], in_best))
+        result.chosen[part] = np.where(stays, before[part], np.where(in_best >= thresholds[best], best, NONE))
+        result.confidence[part] = np.where(
+            stays, in_previous, np.where(result.chosen[part] == NONE, 1 - in_best, in_best)
+        )
+        result.best[part] = best
+    return result

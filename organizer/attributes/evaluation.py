@@ -1,68 +1,68 @@
 """Scores one attribute against labels, beside the baselines of the paper's section 4.2."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from organizer.attributes import clustering, likeness, measures
-from organizer.attributes.judge import Judge
-from organizer.attributes.likeness import Photos
-from organizer.attributes.meanings import SHARPNESS
+from organizer.attributes import clustering, measures
+from organizer.attributes.likeness import Measure
+from organizer.attributes.measures import Truth
+from organizer.library.features import VECTOR
 from organizer.settings.schema import UNSORTED
 from organizer.system.arrays import Floats, Ints, softmax, unit
 
 MAX_COMPARISONS = 10**7
 SEEDS = 5
+TEXT_SCALE = 100
+"""Turns cosines into logits. CLIP and SigLIP models are trained to about this scale."""
 
 
-def evaluate(judge: Judge, photos: Photos, truth: list[str], best: list[str], filed: list[str]) -> dict[str, Any]:
-    """`best` is each photo's likeliest value, and `filed` its album."""
-    wanted, albums = np.array(truth), np.array(filed)
-    labels = np.unique(wanted, return_inverse=True)[1]
-    is_filed = albums != UNSORTED
-    raw, texts, transform = photos.vectors, judge.meaning.values, judge.learned.transform
-    queries = queries_among(len(raw))
+def evaluate(
+    measure: Measure, photos: Floats, texts: Floats, truth: Truth, best: Sequence[str], filed: Sequence[str]
+) -> dict[str, Any]:
+    """`texts` (K, D) are the values' prompts, `best` is each photo's likeliest value, and `filed` its album."""
+    classifier, raw, queries = measure.classifier, photos[:, VECTOR], queries_among(len(photos))
+    profiles = measure.profile(photos)
+    as_queries = classifier.transform.as_query(profiles.shares[queries, :-1])
+    paper = of_space(as_queries @ photos.T, np.sqrt(profiles.shares), truth)
 
-    profiles = likeness.profile(judge, photos, {})
-    ranking = likeness.blend(raw[queries] @ raw.T, [(1, likeness.agreement(profiles[queries], profiles))])
-    paper = of_space(transform.as_query(raw), raw, labels, transform.globally(raw))
-    plain = softmax(SHARPNESS * raw @ texts.T)
-    plain_hits = np.array(judge.values)[plain.argmax(1)] == wanted
-    surest = np.argsort(-plain.max(1))[: is_filed.sum()]
+    plain = softmax(TEXT_SCALE * raw @ texts.T)
+    plain_best = np.array(classifier.values, object)[plain.argmax(1)]
+    plain_filed = plain_best.copy()
+    plain_filed[np.argsort(-plain.max(1))[sum(album != UNSORTED for album in filed) :]] = UNSORTED
     return {
         "photos": len(raw),
-        "accuracy": measures.percent(np.where((wanted == UNSORTED) & ~is_filed, UNSORTED, best) == wanted),
-        "precision": measures.percent((albums == wanted)[is_filed]),
-        "coverage": measures.percent(is_filed),
+        **measures.albums(truth, best, filed, classifier.albums),
         **paper,
         "query_mode_map": paper["map"],
-        **measures.retrieval(ranking, labels, queries),
+        **measures.retrieval(measure.compare(profiles.take(queries), profiles), truth, queries),
+        "values": measures.by_value(truth, filed),
         "baselines": {
-            **projections(raw, texts, labels),
+            **projections(raw, texts, truth),
             "zero_shot": {
-                "accuracy": measures.percent(plain_hits),
-                "precision": measures.percent(plain_hits[surest]),
-                "coverage": measures.percent(is_filed),
-                **measures.retrieval(plain[queries] @ plain.T, labels, queries),
+                **measures.albums(truth, list(plain_best), list(plain_filed), classifier.albums),
+                **measures.retrieval(plain[queries] @ plain.T, truth, queries),
             },
         },
     }
 
 
-def projections(raw: Floats, texts: Floats, labels: Ints) -> dict[str, dict[str, float]]:
+def projections(raw: Floats, texts: Floats, truth: Truth) -> dict[str, dict[str, float]]:
     """Raw features, and equations 6 (LCR) and 7 (CWP)."""
     spaces = {"raw": raw, "lcr": raw @ texts.T @ texts, "cwp": raw @ np.linalg.pinv(texts) @ texts}
-    return {name: of_space(unit(space), raw, labels, unit(space)) for name, space in spaces.items()}
-
-
-def of_space(as_queries: Floats, raw: Floats, labels: Ints, points: Floats) -> dict[str, float]:
-    """The paper's measures: query mode against `raw`, then global mode and k-means among `points`."""
     queries = queries_among(len(raw))
+    return {name: of_space(space[queries] @ raw.T, unit(space), truth) for name, space in spaces.items()}
+
+
+def of_space(query_scores: Floats, points: Floats, truth: Truth) -> dict[str, float]:
+    """The paper's measures: query mode from its scores (Q, N), then global mode and k-means among `points`."""
+    queries, labels = queries_among(len(points)), np.unique([each[0] for each in truth], return_inverse=True)[1]
     clusterings = (clustering.kmeans(points, int(labels.max()) + 1, seed=seed) for seed in range(SEEDS))
     accuracies = [measures.matched_accuracy((points @ centres.T).argmax(1), labels) for centres in clusterings]
     return {
-        **measures.retrieval(as_queries[queries] @ raw.T, labels, queries),
-        "global_map": measures.retrieval(points[queries] @ points.T, labels, queries)["map"],
+        **measures.retrieval(query_scores, truth, queries),
+        "global_map": measures.retrieval(points[queries] @ points.T, truth, queries)["map"],
         "kmeans_accuracy": round(float(np.mean(accuracies)), 1),
     }
 

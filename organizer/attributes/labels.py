@@ -20,28 +20,36 @@ MAX_TITLE_ROWS = 20
 FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
 
 
+class Cell(NamedTuple):
+    path: str
+    column: str
+    text: str
+
+
 class Label(NamedTuple):
     path: str
     attribute: str
-    value: str
+    values: tuple[str, ...]
+    """The acceptable albums, best first."""
 
 
 def read(source: Path, attributes: Attributes) -> list[Label]:
     """Labels with absolute paths, and with names and known values in their standard spelling."""
     if not source.exists():
         raise UsageError(f"There are no labels at {source}.")
-    values: dict[tuple[str, str], str] = {}
-    spellings: dict[tuple[str, str], str] = {}
+    values: dict[tuple[str, str], tuple[str, ...]] = {}
+    spellings: dict[tuple[str, str], tuple[str, ...]] = {}
     names: dict[str, str | None] = {}
     for path, wording, given in _from_folders(source) if source.is_dir() else _from_csv(source):
         if wording not in names:
             names[wording] = attributes.find(wording)
         if (name := names[wording]) in attributes.vocabularies:
             if (name, given) not in spellings:
-                spellings[name, given] = attributes.find_value(name, given) or fold(given)
+                spellings[name, given] = _read_cell(attributes, name, given)
             value = spellings[name, given]
-            if values.setdefault((path, name), value) != value:
-                raise UsageError(f"{source} gives {path} two values of {name}: '{values[path, name]}' and '{value}'.")
+            if value and values.setdefault((path, name), value) != value:
+                first, second = "|".join(values[path, name]), "|".join(value)
+                raise UsageError(f"{source} gives {path} two values of {name}: '{first}' and '{second}'.")
     if passed := [wording for wording, name in names.items() if name not in attributes.vocabularies]:
         log.warning("Passed over, as they name no attribute that the model judges: %s", ", ".join(passed))
     if not values:
@@ -49,14 +57,20 @@ def read(source: Path, attributes: Attributes) -> list[Label]:
     return [Label(path, name, value) for (path, name), value in values.items()]
 
 
-def _from_folders(root: Path) -> Iterator[Label]:
+def _read_cell(attributes: Attributes, name: str, cell: str) -> tuple[str, ...]:
+    """`a|b` lists two values, unless the attribute has a value of that very name."""
+    parts = [cell] if attributes.find_value(name, cell) else cell.split("|")
+    return tuple(dict.fromkeys(attributes.find_value(name, part) or fold(part) for part in parts if part.strip()))
+
+
+def _from_folders(root: Path) -> Iterator[Cell]:
     for path in sorted(root.absolute().glob("*/*/**/*")):
         parts = path.relative_to(root.absolute()).parts
         if formats.extension(path.name) in formats.KNOWN and not any(part.startswith(".") for part in parts):
-            yield Label(os.path.realpath(path), parts[0], parts[1])
+            yield Cell(os.path.realpath(path), parts[0], parts[1])
 
 
-def _from_csv(source: Path) -> Iterator[Label]:
+def _from_csv(source: Path) -> Iterator[Cell]:
     if source.stat().st_size > MAX_BYTES:
         raise UsageError(f"{source} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     try:
@@ -72,7 +86,7 @@ def _from_csv(source: Path) -> Iterator[Label]:
                 raise UsageError(f"{source}: the row {row} does not fit the header {header}.")
             path = _locate(source.absolute().parent, row[column])
             cells = (pair for number, pair in enumerate(zip(header, row, strict=False)) if number != column)
-            yield from (Label(path, wording, value) for wording, value in cells if value)
+            yield from (Cell(path, wording, value) for wording, value in cells if value)
     except UnicodeDecodeError:
         raise UsageError(f"{source} is not UTF-8 text. Save it as CSV UTF-8.") from None
     except (csv.Error, ValueError) as error:

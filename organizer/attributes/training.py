@@ -1,146 +1,124 @@
-"""Trains the hypernetwork on all attributes together. Run it in a process of its own: it loads torch."""
+"""Gradient descent on every layer of the hypernetwork. Run it in a process of its own: it loads torch.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+The same loop pretrains the shipped weights and adapts them to a library.
+"""
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn import functional
 
-from organizer.attributes import losses, targets
-from organizer.attributes.hypernetwork import Factors, Hypernetwork
-from organizer.attributes.lesson import Learned, Lesson
-from organizer.attributes.transform import Transform
-from organizer.system.arrays import Floats, softmax, unit
+from organizer.attributes.conditioning import Conditioning
+from organizer.attributes.hypernetwork import WIDTH, Hypernetwork, Output, forward
+from organizer.attributes.targets import Schedule, Targets
+from organizer.system.arrays import Floats
 from organizer.system.terminal import progress
 
-STEPS = 120
-BATCH, IMAGINED_BATCH = 224, 32
-IMAGINED = 512
-LEARNING_RATE = 4e-3
-MIN_RANK = 48
-CLARITY = 3
-"""Photos count by their likeliest value's probability to this power."""
+BATCH = 1200
+SAMPLED_ATTRIBUTES = 70
+"""How many of the attributes that are not `always` trained take part in each step."""
+FAST_LAYERS = {
+    "code": 5,
+    "code_bias": 5,
+    "cues": 3,
+    "cues_bias": 3,
+    "mix_by_cues": 3,
+    "private": 10,
+    "private_bias": 10,
+}
+"""Multiples of the learning rate."""
+CHOICE_WEIGHT = 0.5
+VECTOR_PENALTY, PIXEL_PENALTY, MIX_PENALTY, PRIVATE_PENALTY = 0.15, 12.0, 0.5, 0.01
+TEXT_SHARE = 0.3
+"""How much of a correction is expected to lie along directions that texts can describe."""
 
 
-class _Recipe(NamedTuple):
-    pace: float
-    """The share of `LEARNING_RATE`."""
-    gain: float
-    """The length of the starting map's columns. Longer ones take longer to change."""
-    noise: float
-    temperature: float
-    text_weight: float
-
-
-# Provisional labels have errors, which a close fit would copy. An attribute's recipe lies between
-# these two, by the share of its photos that have labels.
-UNLABELLED = _Recipe(pace=0.3, gain=5, noise=0.02, temperature=0.06, text_weight=1)
-LABELLED = _Recipe(pace=1, gain=2, noise=0.012, temperature=0.04, text_weight=0.1)
-
-
-@dataclass
-class _Course:
-    """One attribute's material, on the training device."""
-
-    recipe: _Recipe
-    wordings: Tensor
-    texts: Tensor
-    rows: Tensor
-    targets: Tensor
-    imagined: Tensor
-    imagined_targets: Tensor
-
-
-def train(photos: Floats, lessons: list[Lesson], device: str) -> tuple[dict[str, Floats], list[Learned]]:
-    """The network's weights, and what it yields for each lesson."""
+def train(
+    network: Hypernetwork, photos: Floats, targets: list[Targets], schedule: Schedule, device: str
+) -> Hypernetwork:
+    """The trained network. `photos` are the features (N, F) that the targets refer to."""
     torch.manual_seed(0)
-    library = targets.Library(photos)
-    courses = [_course(library, lesson, device) for lesson in lessons]
-    vectors = torch.from_numpy(photos).to(device)
-    mean = vectors.mean(0)
-    rank = max(MIN_RANK, *(len(lesson.meaning.values) for lesson in lessons))
-    network = Hypernetwork(photos.shape[1], rank, len(lessons))
-    pairs = zip(lessons, courses, strict=True)
-    starts = [_text_projection(each.meaning.values, photos.mean(0), rank, c.recipe.gain) for each, c in pairs]
-    network.start_at([course.wordings.cpu() for course in courses], starts, [course.recipe.pace for course in courses])
-    network.to(device)
-    _descend(network, courses, vectors, mean)
+    random = np.random.default_rng(0)
+    problem = _Problem(network, photos, targets, device)
+    weights = {name: torch.tensor(array, device=device, requires_grad=True) for name, array in network.weights.items()}
     with torch.no_grad():
-        factors = network(torch.stack([course.wordings[0] for course in courses]))
-    learned = [_conclude(course, each, photos) for course, each in zip(courses, factors, strict=True)]
-    weights = network.state_dict() | {"library_mean": mean}
-    return {name: tensor.cpu().numpy() for name, tensor in weights.items()}, learned
-
-
-def _course(library: targets.Library, lesson: Lesson, device: str) -> _Course:
-    texts = lesson.meaning.values
-    fits = lesson.fits | (lesson.labels != targets.UNKNOWN)
-    estimated = targets.estimate(library, texts, fits, lesson.labels)
-    rows = np.flatnonzero(fits)
-    imagined = targets.imagine(library.photos, texts, estimated, IMAGINED)
-    arrays = (lesson.meaning.wordings, unit(texts - texts.mean(0)), rows, estimated[rows], *imagined)
-    share = float((lesson.labels != targets.UNKNOWN).sum() / max(len(rows), 1))
-    recipe = _Recipe(*(free + share * (told - free) for free, told in zip(UNLABELLED, LABELLED, strict=True)))
-    return _Course(recipe, *(torch.from_numpy(array).to(device) for array in arrays))
-
-
-def _text_projection(texts: Floats, mean: Floats, rank: int, gain: float) -> Factors:
-    """The map under which a centred photo's cosines to the centred texts keep its text scores' order."""
-    centred = texts - texts.mean(0)
-    down = np.zeros((texts.shape[1], rank), np.float32)
-    up = np.random.default_rng(0).normal(0, texts.shape[1] ** -0.5, down.T.shape).astype(np.float32)
-    down[:, : len(texts)] = gain * centred.T / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6)
-    up[: len(texts)] = np.linalg.pinv(unit(centred), rtol=1e-3).T
-    return torch.from_numpy(down), torch.from_numpy(up), torch.from_numpy(mean @ down @ up)
-
-
-def _descend(network: Hypernetwork, courses: list[_Course], vectors: Tensor, mean: Tensor) -> None:
-    trunk = [*network.first.parameters(), *network.second.parameters()]
-    groups = [{"params": network.third.parameters()}, {"params": trunk, "lr": LEARNING_RATE / 1000}]
-    optimizer = torch.optim.AdamW(groups, LEARNING_RATE, fused=True)  # type: ignore[arg-type]
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, STEPS)
-    with progress("Training", STEPS) as report:
-        for step in range(STEPS):
-            noise = torch.randn(BATCH + IMAGINED_BATCH, len(mean), device=mean.device)
-            wordings = torch.stack([course.wordings[step % len(course.wordings)] for course in courses])
-            terms = []
-            for course, (down, up, bias) in zip(courses, network(wordings), strict=True):
-                (photos, wanted), recipe = _batch(course, vectors), course.recipe
-                transformed = normalize((photos - mean + recipe.noise * noise[: len(photos)]) @ down @ up + bias)
-                terms.append(
-                    losses.total(transformed, photos, course.texts, wanted, recipe.temperature, recipe.text_weight)
-                )
+        start = forward(weights, problem.given)
+    rates = [schedule.learning_rate * FAST_LAYERS.get(name, 1) for name in weights]
+    optimizer = torch.optim.AdamW(
+        [{"params": [each]} for each in weights.values()], weight_decay=schedule.decay, fused=True
+    )
+    pace = torch.optim.lr_scheduler.OneCycleLR(optimizer, rates, schedule.steps, pct_start=0.1, cycle_momentum=False)
+    always = [number for number, each in enumerate(targets) if each.always]
+    others = [number for number, each in enumerate(targets) if not each.always]
+    with progress("Training", schedule.steps) as report:
+        for step in range(schedule.steps):
+            chosen = [*always, *random.permutation(others)[:SAMPLED_ATTRIBUTES]]
+            rows = torch.from_numpy(np.flatnonzero(np.isin(problem.owners, chosen))).to(device)
+            given = problem.given.take(rows)
+            # Noise in the code, and dropout, make words that mean the same yield the same rows.
+            noise = schedule.noise * torch.randn_like(given.code) * (4 / given.code.shape[1]) ** 0.5
+            kept_units = functional.dropout(torch.ones(len(rows), WIDTH, device=device), schedule.noise / 5)
+            output = forward(weights, given._replace(code=given.code + noise), kept_units)
+            losses = problem.misfit(output, rows) + problem.penalty(output, start, rows)
+            loss = losses @ problem.importance[rows] + problem.private_loss(weights, output, rows)
             optimizer.zero_grad()
-            torch.stack(terms).sum().backward()
+            loss.backward()
             optimizer.step()
-            schedule.step()
-            report(step + 1, STEPS)
+            pace.step()
+            report(step + 1, schedule.steps)
+    return Hypernetwork({name: each.detach().cpu().numpy() for name, each in weights.items()}, network.reference)
 
 
-def _batch(course: _Course, vectors: Tensor) -> tuple[Tensor, Tensor]:
-    # Photos with a clear value show best what sets the values apart.
-    clarity = course.targets.max(1).values ** CLARITY
-    real = (torch.rand_like(clarity).log() / clarity).argsort(descending=True)[:BATCH]
-    made = torch.randint(IMAGINED, (IMAGINED_BATCH,), device=vectors.device)
-    photos = torch.cat([vectors[course.rows[real]], course.imagined[made]])
-    return photos, torch.cat([course.targets[real], course.imagined_targets[made]])
+class _Problem:
+    """The values of all attributes side by side, on the training device."""
 
+    def __init__(self, network: Hypernetwork, photos: Floats, targets: list[Targets], device: str) -> None:
+        def tensor(array: object) -> Tensor:
+            return torch.tensor(np.asarray(array, np.float32), device=device)
 
-def _conclude(course: _Course, factors: Factors, photos: Floats) -> Learned:
-    """Place each value in the transformed space, and find how cosines to those places read as odds."""
-    down, up, bias = (factor.cpu().numpy() for factor in factors)
-    transform = Transform.from_factors(down, up, bias - photos.mean(0) @ down @ up)
-    real = transform.globally(photos[course.rows.cpu().numpy()])
-    points = np.vstack([real, transform.globally(course.imagined.cpu().numpy())])
-    wanted = torch.cat([course.targets, course.imagined_targets]).cpu().numpy()
-    weights = np.where(np.arange(len(points)) < len(real), 1, IMAGINED_BATCH / IMAGINED)[:, None]
-    typical = unit((weights * wanted ** (2 * CLARITY)).T @ points)
-    starts = unit(typical + course.texts.cpu().numpy() @ transform.basis.T)
-    cosines = points @ starts.T
+        sizes = [len(each.signs) for each in targets]
+        self.owners = np.repeat(np.arange(len(targets)), sizes)
+        self.photos = tensor(network.reference.standardise(photos))
+        parts = zip(*(each.conditioning for each in targets), strict=True)
+        self.given = Conditioning(*(tensor(np.concatenate(part)) for part in parts))
+        self.signs = tensor(np.concatenate([each.signs for each in targets]))
+        self.wanted = tensor(np.vstack([each.wanted.T for each in targets]))
+        self.choice = tensor(np.vstack([each.choice.T for each in targets]))
+        self.weights = tensor(np.vstack([each.weights.T for each in targets]))
+        self.importance = tensor(np.concatenate([each.importance for each in targets]))
+        self.is_private = tensor(np.repeat([each.is_private for each in targets], sizes))
+        self.pixel_costs = tensor(np.repeat([each.pixel_costs for each in targets], sizes, 0))
+        self.siblings = tensor(self.owners[:, None] == np.arange(len(targets)))
 
-    def surprise(sharpness: float) -> float:
-        return float(-(weights * wanted * np.log(softmax(sharpness * cosines) + 1e-9)).sum())
+        texts = self.given.texts.reshape(-1, len(network.reference.text_mean))
+        spread = torch.eye(texts.shape[1], device=device) * (1 - TEXT_SHARE)
+        spread += TEXT_SHARE * texts.shape[1] * texts.T @ texts / (texts**2).sum()
+        self.vector_costs = torch.linalg.inv(spread)
 
-    return Learned(transform, starts.astype(np.float32), float(min(np.geomspace(2, 400, 40), key=surprise)))
+    def misfit(self, output: Output, rows: Tensor) -> Tensor:
+        """Each value's loss (K,) on a batch of photos, scaled up to all of them. `Transform` defines the scores."""
+        batch = torch.randperm(len(self.photos), device=rows.device)[:BATCH]
+        wanted, choice, weights = (each[rows][:, batch] for each in (self.wanted, self.choice, self.weights))
+        scene, subject = (output.rows @ self.photos[batch].T).unbind(1)
+        fit = self.signs[rows, None] * (subject + functional.softplus(scene - subject))
+        whether = functional.softplus(fit) - wanted * fit
+
+        preference = fit.clamp(-40, 40)
+        siblings = self.siblings[rows][:, self.siblings[rows].any(0)]
+        which = choice * ((siblings @ (siblings.T @ preference.exp())).log() - preference)
+        losses: Tensor = weights * (whether + CHOICE_WEIGHT * which)
+        return losses.sum(1) * len(self.photos) / len(batch)
+
+    def penalty(self, output: Output, start: Output, rows: Tensor) -> Tensor:
+        """How far each value's rows (K,) have moved from where training began."""
+        vector, pixels, mix = (getattr(output, p) - getattr(start, p)[rows] for p in ("vector", "pixels", "mix"))
+        cost: Tensor = VECTOR_PENALTY * (vector @ self.vector_costs * vector).sum((1, 2))
+        cost += PIXEL_PENALTY * (self.pixel_costs[rows] * pixels**2).sum(1) + MIX_PENALTY * (mix**2).sum(1)
+        return cost
+
+    def private_loss(self, weights: dict[str, Tensor], output: Output, rows: Tensor) -> Tensor:
+        known = ~self.is_private[rows].isnan()
+        if not known.any():
+            return torch.zeros(())
+        loss = functional.binary_cross_entropy_with_logits(output.private[known], self.is_private[rows][known])
+        return 1000 * loss + PRIVATE_PENALTY * (weights["private"] ** 2).sum()

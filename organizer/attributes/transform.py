@@ -1,33 +1,56 @@
-"""One attribute's affine map, as plain arrays."""
+"""One attribute's affine map (the paper's equation 2), and how to read the photos that it has transformed."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from organizer.system.arrays import Floats, unit
+from organizer.attributes.conditioning import SCENE, SUBJECT
+from organizer.system.arrays import Floats, Ints, Mask
+
+
+class Scores(NamedTuple):
+    """Each is (N, K), for N photos and K values."""
+
+    fit: Floats
+    """The log-odds that a photo belongs in a value's album. Several values may fit, or none."""
+    preference: Floats
+    """Which value to choose, where several fit: the logits of a softmax."""
+
+    def take(self, rows: slice | Ints | Mask) -> "Scores":
+        return Scores(self.fit[rows], self.preference[rows])
+
+    def plus(self, other: "Scores") -> "Scores":
+        return Scores(self.fit + other.fit, self.preference + other.preference)
 
 
 @dataclass
 class Transform:
-    """Equation 2, v' = v W^T + b, held in the few dimensions that v' can span."""
+    """Rows for raw features, whose last column is the bias."""
 
-    matrix: Floats
-    """(D, R)"""
-    offset: Floats
-    """(R,)"""
-    basis: Floats
-    """(R, D), with orthonormal rows."""
+    detectors: Floats
+    """(K, 2, F + 1): two rows look for each value, the first with the pixel statistics and the second without.
 
-    @classmethod
-    def from_factors(cls, down: Floats, up: Floats, bias: Floats) -> "Transform":
-        """From v' = v @ down @ up + bias."""
-        basis = np.linalg.qr(np.vstack([up, bias]).T)[0].T
-        return cls(down @ (up @ basis.T), bias @ basis.T, basis)
+    Either is enough, so a photo can be red as a sunset or as a red shoe on white.
+    """
+    signs: Floats
+    """(K,): -1 where a value stands for the absence of what its rows look for, and otherwise 1."""
+    texts: Floats
+    """(K, F + 1): plain text scores. They cannot tell whether a value fits, but help to choose between two that do."""
 
-    def globally(self, photos: Floats) -> Floats:
-        """Global mode: unit vectors (N, R), to compare with each other."""
-        return unit(photos @ self.matrix + self.offset)
+    def globally(self, photos: Floats) -> Scores:
+        """Global mode: transform the features (N, F) of many photos."""
+        each_rows = (self.detectors[:, SCENE], self.detectors[:, SUBJECT], self.texts)
+        scene, subject, text = (photos @ rows[:, :-1].T + rows[:, -1] for rows in each_rows)
+        # This is `np.logaddexp`, which is several times slower.
+        fit = self.signs * (np.maximum(scene, subject) + np.log1p(np.exp(-np.abs(scene - subject))))
+        return Scores(fit, fit + text)
 
-    def as_query(self, photos: Floats) -> Floats:
-        """Query mode: unit vectors (N, D), to compare with stored vectors."""
-        return self.globally(photos) @ self.basis
+    def as_query(self, shares: Floats) -> Floats:
+        """Query mode: rows (N, F) to compare with stored features, from photos' shares (N, K) of the values."""
+        probes: Floats = shares @ (self.signs[:, None] * self.detectors.mean(1) + self.texts)[:, :-1]
+        return probes
+
+    def shift(self, value: int, row: Floats) -> None:
+        """Add the scores of one more row (F + 1,) to a value's fit."""
+        self.detectors[value] += self.signs[value] * row

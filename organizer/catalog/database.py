@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine
 
 FILE_NAME = "catalog.sqlite"
-REVISION = "0001"
+REVISION = "0002"
 NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afpfs", "9p", "fuse.sshfs", "fuse.rclone", "ceph", "davfs")
 LISTED = "(SELECT value FROM json_each(?))"
 """SQL for a list of ids of any length. Its parameter is made by `listed`."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from organizer.catalog import vectors
 from organizer.catalog.database import Catalog
+from organizer.library import features
 from organizer.system import files
 from organizer.system.arrays import Floats, Ints
 from organizer.system.locks import exclusive
@@ -22,16 +23,14 @@ log = logging.getLogger(__name__)
 WORTH_LOADING = 15_000
 """Fewer rows than this are read in less time than Faiss takes to load."""
 NEWER_LIMIT = 3_000
-WORTH_A_GPU = 10**9
-"""Comparisons in one call that repay copying the vectors to a GPU. A single query never does."""
 BLOCK = 8192
 
 
 def _newer(catalog: Catalog, model: str, after: int) -> Iterator[tuple[int, Ints, Floats]]:
-    """Blocks of rows: the last row's id, the photos' ids and their vectors."""
-    query = "SELECT photo_id, vector, id FROM vectors WHERE id > ? AND +model = ? ORDER BY id LIMIT ?"
+    """Blocks of rows: the last row's id, the photos' ids and their features."""
+    query = f"{vectors.FEATURE_ROWS} WHERE vectors.id > ? AND +model = ? ORDER BY vectors.id LIMIT ?"
     while rows := catalog.rows(query, after, model, BLOCK):
-        after = rows[-1][2]
+        after = rows[-1][-1]
         yield after, *vectors.stack(rows)
 
 
@@ -39,10 +38,20 @@ def _path(catalog: Catalog, record: dict[str, Any]) -> Path:
     return catalog.folder / "index" / f"{record['last']}.faiss"
 
 
+def _record(catalog: Catalog, model: str) -> dict[str, Any]:
+    """What the catalog knows of the Faiss file, or nothing where the file holds other features than today's."""
+    record: dict[str, Any] = catalog.get("index", {})
+    return record if _contents(catalog, model).items() <= record.items() else {}
+
+
+def _contents(catalog: Catalog, model: str) -> dict[str, Any]:
+    return {"model": model, "layout": features.LAYOUT, "tones_added": catalog.get("tones_added", 0)}
+
+
 def is_whole(catalog: Catalog, model: str) -> bool:
-    record = catalog.get("index", {})
+    record = _record(catalog, model)
     try:
-        return bool(record.get("model") == model and _checksum(_path(catalog, record)) == record["checksum"])
+        return bool(record and _checksum(_path(catalog, record)) == record["checksum"])
     except OSError:
         return False
 
@@ -58,9 +67,9 @@ def _checksum(path: Path) -> int:
 def refresh(catalog: Catalog, model: str, *, verify: bool = False) -> None:
     """Rebuild the file if it is missing, damaged or far behind."""
     with exclusive(catalog.folder, "building the index"):
-        record = catalog.get("index", {})
+        record = _record(catalog, model)
         count = "SELECT count(*) FROM vectors WHERE id > ? AND +model = ?"
-        if record.get("model") == model:
+        if record:
             path = _path(catalog, record)
             if not path.is_file() or path.stat().st_size != record["size"] or (verify and not is_whole(catalog, model)):
                 log.warning("The Faiss index is missing or damaged. Rebuilding it from the catalog.")
@@ -76,14 +85,15 @@ def _build(catalog: Catalog, model: str) -> None:
     import faiss
 
     dimensions = catalog.value("SELECT length(vector) / 2 FROM vectors WHERE model = ? LIMIT 1", model)
+    dimensions += features.PIXEL_COLUMNS
     flat = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
     index = faiss.IndexIDMap(flat)
     # Sizing it once keeps growth from doubling the memory. Shrinking keeps the room.
     flat.codes.resize((count + BLOCK) * flat.code_size)
     flat.codes.resize(0)
-    record: dict[str, Any] = {"model": model}
+    record = _contents(catalog, model)
     for record["last"], ids, block in _newer(catalog, model, 0):
-        index.add_sa_codes(block.view(np.uint8), ids)
+        index.add_sa_codes(block.astype(np.float16).view(np.uint8), ids)
     path = _path(catalog, record)
     path.parent.mkdir(exist_ok=True)
     with files.replacing(path) as partial:
@@ -97,14 +107,14 @@ def _build(catalog: Catalog, model: str) -> None:
 
 
 class Index:
-    """Every vector of one model, whether or not its photo is still in the library."""
+    """The features of every photo that one model has embedded, whether or not it is still in the library."""
 
     def __init__(self, catalog: Catalog, model: str) -> None:
         self.catalog, self.model = catalog, model
         self._file: Any = None
         self._last = 0
-        record = catalog.get("index", {})
-        if record.get("model") == model and record["count"] >= WORTH_LOADING:
+        record = _record(catalog, model)
+        if record and record["count"] >= WORTH_LOADING:
             import faiss
 
             try:
@@ -113,24 +123,24 @@ class Index:
             except (RuntimeError, MemoryError):
                 log.warning("The Faiss index is missing or damaged, so this is slow. `regroup` rebuilds it.")
 
-    def nearest(self, query: Floats, count: int, among: Ints | None = None) -> Ints:
-        """At least the `count` best photos by inner product, in no order."""
+    def nearest(self, probes: Floats, count: int, among: Ints | None = None) -> Ints:
+        """For each of the probes (Q, F), at least the `count` best photos by inner product, all in no order."""
         found: list[Ints] = [np.empty(0, np.int64)]
         if self._file:
             import faiss
 
             only = faiss.SearchParameters(sel=faiss.IDSelectorBatch(among)) if among is not None else None
-            ids = self._file.search(query[None].astype(np.float32), min(count, self._file.ntotal), params=only)[1][0]
+            ids = self._file.search(probes.astype(np.float32), min(count, self._file.ntotal), params=only)[1]
             found.append(ids[ids >= 0])
         for _, ids, block in _newer(self.catalog, self.model, self._last):
             rows = np.arange(len(ids)) if among is None else np.flatnonzero(np.isin(ids, among))
             if len(rows) > count:
-                rows = rows[np.argsort(block[rows].astype(np.float32) @ -query)[:count]]
+                rows = rows[np.argsort((block @ -probes.T)[rows], axis=0)[:count].ravel()]
             found.append(ids[rows])
         return np.unique(np.concatenate(found))
 
     def blocks(self, wanted: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """The float32 vectors of ids that are in order, a block at a time, with their positions in `wanted`.
+        """The features of ids that are in order, a block at a time, with their positions in `wanted`.
 
         A photo that was embedded again comes a second time, with its newer vector.
         """
@@ -147,10 +157,4 @@ class Index:
             for start in range(0, len(ids), BLOCK):
                 yield (part := ids[start : start + BLOCK]), self._file.index.reconstruct_n(start, len(part))
         for _, ids, block in _newer(self.catalog, self.model, self._last):
-            yield ids, block.astype(np.float32)
-
-
-def use_gpu(comparisons: int) -> bool:
-    import faiss
-
-    return comparisons >= WORTH_A_GPU and bool(faiss.get_num_gpus())
+            yield ids, block

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -54,6 +54,10 @@ def paths(catalog: Catalog, ids: Iterable[int]) -> dict[int, str]:
     return {photo_id: os.fsdecode(path) for photo_id, path in rows}
 
 
+def any_shown(catalog: Catalog) -> bool:
+    return bool(catalog.value("SELECT 1 FROM photos WHERE path IS NOT NULL LIMIT 1"))
+
+
 def companions(catalog: Catalog, photo_id: int) -> list[int]:
     """This photo and those paired with it, such as a RAW file and its JPEG."""
     mates = _members(catalog, [photo_id])
@@ -79,6 +83,34 @@ def store(catalog: Catalog, model: str, path: str | None, content_digest: bytes,
                 _inherit_corrections(catalog, earlier, photo_id)
         catalog.put("vectors", [{"photo_id": photo_id, "model": model, "vector": embedded.vector}])
     return photo_id
+
+
+def unmeasured(catalog: Catalog, limit: int = -1) -> dict[str, int]:
+    """The path and id of each shown photo that has no tone yet. A changed file is left to indexing."""
+    query = """SELECT photos.path, id FROM photos INDEXED BY ix_photos_unmeasured
+        JOIN files ON files.path = photos.path WHERE tone IS NULL AND queued IS NULL LIMIT ?"""
+    return {os.fsdecode(path): photo_id for path, photo_id in catalog.rows(query, limit)}
+
+
+def count_unmeasured(catalog: Catalog) -> int:
+    return int(
+        catalog.value(
+            "SELECT count(*) FROM photos INDEXED BY ix_photos_unmeasured WHERE tone IS NULL AND path NOT NULL"
+        )
+    )
+
+
+def has_tone(catalog: Catalog, photo_id: int) -> bool:
+    return bool(catalog.value("SELECT tone IS NOT NULL FROM photos WHERE id = ?", photo_id))
+
+
+def store_tones(catalog: Catalog, tones: Mapping[int, object]) -> None:
+    with catalog.writing():
+        # A photo that was retouched and indexed meanwhile has a newer tone already.
+        rows = [{"id": photo, "tone": tone} for photo, tone in tones.items() if not has_tone(catalog, photo)]
+        catalog.update("photos", "id", rows)
+        catalog.set("tones_added", catalog.get("tones_added", 0) + len(rows))
+        catalog.note_change()
 
 
 def _earlier_version(catalog: Catalog, model: str, path: bytes, embedded: Embedded) -> int | None:

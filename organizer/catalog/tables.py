@@ -31,7 +31,9 @@ photos = Table(
     Column("keywords", Text),
     Column("palette", LargeBinary),
     Column("layout", LargeBinary),  # 8 x 8 grey pixels
+    Column("tone", LargeBinary),  # null until a photo from revision 0001 has been measured
 )
+Index("ix_photos_unmeasured", photos.c.id, sqlite_where=photos.c.tone.is_(None))
 
 files = Table(
     "files",

@@ -13,6 +13,8 @@ MEASURES = {
     "accuracy": "accuracy",
     "precision": "precision",
     "coverage": "coverage",
+    "found": "found",
+    "mean_found": "mean found",
     "map": "mAP",
     "recall_at_1": "R@1",
     "recall_at_5": "R@5",
@@ -27,7 +29,7 @@ def train(
     rollback: Annotated[bool, typer.Option("--rollback", help="Return to the previous checkpoint.")] = False,
     config: Config = None,
 ) -> None:
-    """Refresh the hypernetwork. Labels are optional.
+    """Adapt the hypernetwork to your library, corrections and any labels.
 
     Example: organizer train --labels labels.csv
     """
@@ -37,23 +39,21 @@ def train(
         raise UsageError("--rollback takes no labels.")
     with opened(context, config) as (catalog, settings):
         if rollback:
-            say(f"Checkpoint {training.roll_back(catalog)} is current again.")
+            number = training.roll_back(catalog)
+            say(f"Checkpoint {number} is current again." if number else "The network is as it was before any training.")
             return
         regrouping.learn_from_moves(catalog, settings)
         report = training.train(catalog, settings, labels)
     say(f"Trained on {report.photos} photos and {report.labels} labels.")
     for name, (before, after) in report.held_out.items():
-        say(
-            f"  {name}: {after}% right on held-out labels"
-            + (f", against {before}% before" if before is not None else "")
-        )
+        say(f"  {name}: {after}% right on held-out labels, against {before}% before")
     for name, share in report.changed.items():
         if share:
-            say(f"  {name}: {share}% of photos have another likeliest value")
+            say(f"  {name}: {share}% of photos have another likeliest album")
     if report.accepted:
-        say(f"Checkpoint {report.current.number} is current. Albums follow at the next regroup.")
+        say(f"Checkpoint {report.checkpoint} is current. Albums follow at the next regroup.")
     else:
-        say(f"That is worse, so checkpoint {report.current.number} stays and any new labels are not kept.")
+        say("That is worse, so the network stays as it was and any new labels are not kept.")
 
 
 def evaluate(

@@ -17,7 +17,7 @@ Folders = Annotated[list[Path] | None, typer.Argument(metavar="[FOLDER]...", hel
 def run(
     context: typer.Context,
     folders: Folders = None,
-    once: Annotated[bool, typer.Option("--once", help="Index, train if needed, write albums and exit.")] = False,
+    once: Annotated[bool, typer.Option("--once", help="Index, write the albums and exit.")] = False,
     config: Config = None,
 ) -> None:
     """Watch the library and keep its albums up to date.
@@ -33,11 +33,12 @@ def run(
 
             serve(config_file(context, config), settings, catalog)
             return
-        from organizer.jobs import indexing, regrouping, scanning
+        from organizer.jobs import indexing, measuring, regrouping, scanning
 
         scanning.scan_library(catalog, settings)
-        tally = indexing.embed_waiting(catalog, settings, lambda: regrouping.catch_up(catalog, settings))
-        changes = regrouping.catch_up(catalog, settings)
+        measuring.measure_library(catalog, settings)
+        tally = indexing.embed_waiting(catalog, settings, lambda: regrouping.regroup(catalog, settings))
+        changes = regrouping.regroup(catalog, settings)
         _print_tally(catalog, tally)
         _print_albums(catalog.get("album_sizes", {}))
         say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
@@ -49,11 +50,12 @@ def index(context: typer.Context, folders: Folders = None, config: Config = None
     Example: organizer index
     """
     from organizer.catalog import roots
-    from organizer.jobs import indexing, scanning
+    from organizer.jobs import indexing, measuring, scanning
 
     with opened(context, config) as (catalog, settings):
         roots.remember(catalog, settings, folders or [])
         scanning.scan_library(catalog, settings)
+        measuring.measure_library(catalog, settings)
         tally = indexing.embed_waiting(catalog, settings)
         indexing.refresh_if_large(catalog)
         _print_tally(catalog, tally)

@@ -53,10 +53,11 @@ def query(
     from organizer.settings.vocabulary import Attributes
 
     with opened(context, config) as (catalog, settings):
-        has_place = bool(Attributes(settings).weights(attr or []).keys() & {"place", "country"})
+        attr = finding.reword(catalog, settings, attr or [])
+        has_place = bool(Attributes(settings).weights(attr).keys() & {"place", "country"})
         like = [examples.of_file(catalog, str(image), locate=has_place)] if image else []
         folders = [str(each) for each in folder or []]
-        request = finding.Request(like, attr or [], text, where or [], folders, since, until, top, not loose)
+        request = finding.Request(like, attr, text, where or [], folders, since, until, top, not loose)
         results = finding.find(catalog, settings, request)
     if not results:
         log.info("No photo matches.%s", " --loose shows the nearest." if text and not loose else "")

@@ -37,14 +37,16 @@ def prepare(context: typer.Context, config: Config = None) -> None:
 
     Example: organizer prepare
     """
-    from organizer.attributes import meanings
-    from organizer.encoder import spec, text
-    from organizer.search.words import EMPTY_WORDS
+    from organizer.attributes import prompts
+    from organizer.encoder import spec
+    from organizer.jobs.classifiers import text_vectors
+    from organizer.search.words import background_texts
     from organizer.settings.vocabulary import Attributes
 
     settings = read_settings(context, config)
     prepared = spec.ensure(settings.model)
-    text.cached(prepared, meanings.texts(Attributes(settings).vocabularies.values()) + EMPTY_WORDS)
+    texts = (text for each in Attributes(settings).vocabularies.values() for text in prompts.of(each).texts())
+    text_vectors(settings.model, [*texts, *background_texts()])
     say(f"{settings.model} is ready in {prepared.folder} ({prepared.cpu_precision} on the CPU).")
 
 

@@ -26,13 +26,15 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
             "Photos",
             f"{report['photos']} indexed, {report['pending']} waiting, {len(report['failed'])} failed",
         ),
+        *([("Unmeasured", f"{report['unmeasured']} photos await their tone")] if report["unmeasured"] else []),
         ("Albums", f"{len(report['album_sizes'])} in {report['albums']}"),
-        ("Model", f"{report['model']}, checkpoint {report['checkpoint'] or 'not trained yet'}"),
+        ("Model", report["model"] + (f", checkpoint {report['checkpoint']}" if report["checkpoint"] else "")),
         ("Corrections", report["corrections"]),
         ("Devices", ", ".join(report["devices"]) or "none used yet"),
         ("Daemon", "running" if report["daemon"] else "not running"),
         ("Last regroup", report["last_regroup"] or "never"),
         ("Next regroup", report["next_regroup"] or "none without the daemon"),
+        *(("Advice", line) for line in report["advice"]),
         *((key.title(), f"{item['path']}: {item['reason']}") for key in ("failed", "kept") for item in report[key]),
     ]
     print_table(rows)

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from organizer.catalog import photos
 from organizer.catalog.database import Catalog
 from organizer.settings.schema import Settings
 
@@ -26,11 +27,19 @@ def index(settings: Settings) -> None:
             log.info("Indexed %d new photos, and recognised %d", tally.embedded, tally.recognised)
 
 
+def measure(settings: Settings) -> None:
+    from organizer.jobs import indexing, measuring
+
+    with Catalog(settings.data_dir) as catalog:
+        measuring.measure_library(catalog, settings)
+        indexing.refresh_if_large(catalog)
+
+
 def regroup(settings: Settings) -> None:
     from organizer.jobs import regrouping
 
     with Catalog(settings.data_dir) as catalog:
-        changes = regrouping.catch_up(catalog, settings)
+        changes = regrouping.regroup(catalog, settings)
     log.info("Regrouped: %d links added, %d removed", changes.added, changes.removed)
 
 
@@ -39,10 +48,10 @@ def train(settings: Settings) -> None:
 
     with Catalog(settings.data_dir) as catalog:
         regrouping.learn_from_moves(catalog, settings)
-        if not catalog.get("checkpoints") or training.is_unchanged(catalog, settings):
+        if not photos.any_shown(catalog) or training.is_unchanged(catalog, settings):
             log.info("Nothing new to learn, so training is skipped")
         elif (report := training.train(catalog, settings)).accepted:
-            log.info("Trained checkpoint %d", report.current.number)
+            log.info("Trained checkpoint %d", report.checkpoint)
         else:
-            log.info("Training did worse on the held-out labels. Checkpoint %d stays.", report.current.number)
+            log.info("Training did worse on the held-out labels. The network stays as it was.")
         catalog.set("last_training", time.time())

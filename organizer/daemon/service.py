@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from organizer.catalog import files, roots
+from organizer.catalog import files, photos, roots
 from organizer.catalog.database import Catalog
 from organizer.daemon import chores, schedule, systemd
 from organizer.jobs import scanning
@@ -80,8 +80,8 @@ class Daemon:
     def __init__(self, config: Path, settings: Settings, catalog: Catalog) -> None:
         self.config, self.settings, self.catalog = config, settings, catalog
         self.stopping = threading.Event()
-        self.scan, self.index, self.regroup, self.train = (
-            Lane(self, chore) for chore in (chores.scan, chores.index, chores.regroup, chores.train)
+        self.scan, self.index, self.measure, self.regroup, self.train = (
+            Lane(self, chore) for chore in (chores.scan, chores.index, chores.measure, chores.regroup, chores.train)
         )
         self._config_seen = self._config_stamp()
         self._undo: list[Callable[[], object]] = []
@@ -132,7 +132,7 @@ class Daemon:
             self.index.request()
         # Albums follow at once on a new checkpoint or model, and from time to time during a long index.
         cue = [self.catalog.get(key) for key in ("checkpoints", "model", "wants_albums")]
-        is_caught_up = self.scan.is_idle and self.index.is_idle and not is_waiting
+        is_caught_up = self.scan.is_idle and self.index.is_idle and self.measure.is_idle and not is_waiting
         has_photos = self.catalog.value("SELECT 1 FROM vectors LIMIT 1")
         if has_photos and ((self._owes_albums and is_caught_up) or self._albums_cue not in (None, cue)):
             self.regroup.request()
@@ -178,6 +178,8 @@ class Daemon:
         for root in rules.roots:
             threading.Thread(target=watch, args=(root,), daemon=True).start()
         self.scan.request()
+        if photos.unmeasured(self.catalog, limit=1):
+            self.measure.request()
         self._owes_albums = True
         log.info("Watching %s", ", ".join(rules.roots) or "no folders")
 

@@ -5,6 +5,7 @@ import math
 import os
 import time
 from collections import deque
+from collections.abc import Iterator
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass
@@ -57,12 +58,13 @@ def local_slots(device: str, backlog: int) -> list[Slot]:
 
 
 class Dispatcher:
-    def __init__(self, settings: Settings, spec: Spec, backlog: int) -> None:
-        self.settings, self.spec = settings, spec
+    def __init__(self, settings: Settings, spec: Spec, backlog: int, *, embeds: bool = True) -> None:
+        """Without `embeds`, files are only decoded and measured, which is work for this machine's CPU."""
+        self.settings, self.spec, self.embeds = settings, spec, embeds
         self._queue: deque[Batch] = deque()
         self._results: list[tuple[str, Outcome]] = []
-        self._cluster = cluster.connect(settings.cluster) if settings.cluster.scheduler else None
-        self._slots = local_slots(settings.device, 1 if self._cluster else backlog)
+        self._cluster = cluster.connect(settings.cluster) if settings.cluster.scheduler and embeds else None
+        self._slots = local_slots(settings.device if embeds else "cpu", 1 if self._cluster else backlog)
         if self._cluster:
             remote = (Slot("auto", 1, CLUSTER_BATCH, True, self._cluster.executor) for _ in range(self._cluster.room))
             self._slots += remote
@@ -103,6 +105,17 @@ class Dispatcher:
         results, self._results = self._results, []
         return results
 
+    def each(self, paths: list[str]) -> Iterator[tuple[str, Outcome]]:
+        """Work through a fixed list of files, and yield their results in any order."""
+        queue, left = list(paths), len(paths)
+        while left:
+            while queue and (count := self.appetite(len(queue))):
+                self.submit(queue[-count:])
+                del queue[-count:]
+            results = self.collect(1)
+            left -= len(results)
+            yield from results
+
     def _start_queued(self) -> None:
         while self._queue:
             batch = self._queue.popleft()
@@ -127,7 +140,8 @@ class Dispatcher:
             except OSError as error:
                 self._results.append((path, error.strerror or describe(error)))
         is_small = slot.device == "cpu"
-        task = Task(self.spec.model, self.spec.weights_digest, slot.device, slot.threads, [*files.items()], is_small)
+        model, digest = self.spec.model, self.spec.weights_digest
+        task = Task(model, digest, slot.device, slot.threads, [*files.items()], is_small, self.embeds)
         slot.executor = slot.executor or Pool(1, {"OPENBLAS_NUM_THREADS": "1"})
         future: Future[list[Outcome]] = Future()
         try:

@@ -60,13 +60,6 @@ def ensure(model: str) -> Spec:
     return find(model) or isolated(ensure_here, model)
 
 
-def hold_trial(spec: Spec, paths: list[str]) -> None:
-    """`trial.decide` under a name that can be sent to another process without loading the decoders here."""
-    from organizer.encoder.trial import decide
-
-    decide(spec, paths)
-
-
 def ensure_here(model: str) -> Spec:
     """Like `ensure`, for a process that may load torch."""
     if spec := find(model):

@@ -12,6 +12,8 @@ class Task(NamedTuple):
     files: list[tuple[str, bytes | None]]
     """Each file's path, and its content where the worker cannot reach the path."""
     limit_memory: bool
+    embeds: bool = True
+    """If not, the files are only decoded and measured, and their vectors are empty."""
 
 
 @dataclass

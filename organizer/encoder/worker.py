@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 from organizer.encoder import devices
 from organizer.encoder.spec import Spec, ensure_here
 from organizer.encoder.task import Embedded, Outcome, Task
-from organizer.library import palette, pictures
+from organizer.library import palette, pictures, tone
 from organizer.library.formats import Unreadable
 from organizer.system.arrays import Floats, Pixels, unit
 from organizer.system.errors import OrganizerError
@@ -31,14 +31,14 @@ class Encoder(Protocol):
 
 def work(task: Task) -> list[Outcome]:
     with _loading:
-        spec, encoder = _load(task.model, task.device, task.threads)
+        spec, encoder = _load(task.model, task.device, task.threads) if task.embeds else (ensure_here(task.model), None)
     if spec.weights_digest != task.weights_digest:
         raise OrganizerError(f"A worker's copy of {task.model} has other weights than the catalog's.")
     if task.limit_memory:
         limit = max(MEMORY_LIMIT, 3 * spec.file_sizes["image-fp32.onnx.data"])
         with suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))
-    return embed(spec, encoder, task.files, task.threads)
+    return embed(spec, encoder, task.files, task.threads) if encoder else [_measure(spec, *file) for file in task.files]
 
 
 @functools.lru_cache(maxsize=1)
@@ -78,6 +78,13 @@ def embed(spec: Spec, encoder: Encoder, files: list[tuple[str, bytes | None]], t
     return [each if isinstance(each, str) else outcome(*each) for each in decoded]
 
 
+def _measure(spec: Spec, path: str, content: bytes | None) -> Outcome:
+    try:
+        return Embedded(b"", _decode(spec, path, content)[1])
+    except Unreadable as error:
+        return str(error)
+
+
 def model_input(spec: Spec, frame: Image.Image) -> Image.Image:
     method = Image.Resampling.BILINEAR if spec.interpolation == "bilinear" else Image.Resampling.BICUBIC
     if spec.resize_mode == "squash":
@@ -93,6 +100,7 @@ def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels],
         "keywords": json.dumps(picture.metadata.keywords) if picture.metadata.keywords else None,
         "fingerprint": hashlib.sha256(cover.tobytes()).digest()[:16],
         "palette": palette.measure(cover).tobytes(),
+        "tone": tone.measure(cover).tobytes(),
         "layout": cover.convert("L").resize((8, 8), Image.Resampling.BOX).tobytes(),
     }
     return [np.asarray(model_input(spec, frame)) for frame in picture.frames], columns

@@ -3,20 +3,17 @@
 import os
 from typing import NamedTuple
 
-import numpy as np
-
 from organizer.albums.plan import SEARCHES, safe
-from organizer.attributes import likeness
-from organizer.attributes.likeness import Photos
 from organizer.catalog.database import Catalog
-from organizer.jobs import examples, training
+from organizer.jobs import examples
+from organizer.jobs.classifiers import Classifiers
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import RECORDED
 
 Where = list[tuple[str, str]]
 
 SHOWN = "JOIN photos ON photos.id = f0.photo_id AND photos.path IS NOT NULL"
-UNCERTAIN_BELOW = 0.95
+UNCERTAIN_BELOW = 0.8
 
 
 class Album(NamedTuple):
@@ -94,8 +91,9 @@ def least_certain(catalog: Catalog, name: str) -> list[int]:
 
 def suggestions(catalog: Catalog, settings: Settings, name: str, photo_id: int) -> list[tuple[str, float]]:
     """The attribute's values for one photo with their probabilities, likeliest first."""
-    judge = training.ready(catalog, settings, [name]).judges[name]
     if not (example := examples.of_photo(catalog, photo_id)):
         return []
-    beliefs = likeness.profile(judge, Photos(example.vector[None], example.palette[None]), {})[0, :-1]
-    return [(judge.values[k], float(beliefs[k])) for k in np.argsort(-beliefs)]
+    classifier = Classifiers(catalog, settings)[name]
+    shares = classifier.shares(classifier.score(example.features[None]))[0]
+    chances = dict(zip(classifier.albums, shares.tolist(), strict=True))
+    return sorted((pair for pair in chances.items() if pair[0] != UNSORTED), key=lambda pair: -pair[1])

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from organizer.albums import ledger
 from organizer.albums.tree import Tree
-from organizer.attributes import checkpoint
 from organizer.catalog import corrections, files, index, photos
 from organizer.catalog.database import FILE_NAME, Catalog
-from organizer.jobs import indexing, regrouping, scanning, training
+from organizer.jobs import indexing, measuring, regrouping, scanning, training
 from organizer.settings.schema import Settings
 from organizer.system.errors import OrganizerError
 from organizer.system.locks import attempt, exclusive
@@ -25,13 +24,14 @@ def examine(settings: Settings, *, adopt: bool = False) -> Iterator[str]:
     with Catalog(settings.data_dir) as catalog:
         corrections.restore_if_new(catalog)
         yield from _check_catalog(catalog, settings, rescan=is_replaced or adopt)
-        if not catalog.value("SELECT 1 FROM photos WHERE path IS NOT NULL LIMIT 1"):
+        if not photos.any_shown(catalog):
             return
+        measuring.measure_library(catalog, settings)
         if not index.is_whole(catalog, catalog.get("model")):
             index.refresh(catalog, catalog.get("model"), verify=True)
             yield "Rebuilt the Faiss index."
-        if not checkpoint.current(catalog):
-            yield f"Trained checkpoint {training.ready(catalog, settings).number}."
+        if training.renew(catalog, settings):
+            yield "Replaced a checkpoint that could no longer be used."
         if adopt:
             with exclusive(catalog.folder, "writing albums"):
                 Tree(catalog, settings.albums.path).take_over()
@@ -58,7 +58,7 @@ def _set_aside(folder: Path) -> Path:
     with ExitStack() as locks:
         if not locks.enter_context(attempt(folder, "daemon")):
             raise OrganizerError("The catalog is damaged. Stop the daemon, then run `organizer doctor` again.")
-        for activity in ("indexing", "writing albums", "training", "scanning"):
+        for activity in ("indexing", "measuring", "writing albums", "training", "scanning"):
             locks.enter_context(exclusive(folder, activity))
         for ending in ("-wal", "-shm", ""):
             if (part := folder / f"{FILE_NAME}{ending}").exists():

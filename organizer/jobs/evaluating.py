@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from organizer.attributes import evaluation, filing, labels
-from organizer.attributes.likeness import Photos
-from organizer.catalog import corrections, vectors
+from organizer.attributes import conditioning, evaluation, labels, prompts
+from organizer.attributes.classifier import NONE
+from organizer.catalog import filings, vectors
 from organizer.catalog.database import Catalog
-from organizer.catalog.index import Index
-from organizer.jobs import examples, sorting, training
-from organizer.settings.schema import Settings
+from organizer.jobs import checkpoints, examples, sorting
+from organizer.jobs.classifiers import Classifiers, text_vectors
+from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import UsageError
 
@@ -20,36 +20,41 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(catalog: Catalog, settings: Settings, source: Path) -> dict[str, dict[str, Any]]:
-    attributes = Attributes(settings)
-    read = labels.read(source, attributes)
-    model = examples.serving_model(catalog)
-    current = training.ready(catalog, settings)
-    photo_ids = examples.catalogue(catalog, settings, (label.path for label in read))
-    given = {(photo_id, name) for photo_id, _, name, _ in catalog.get(f"labels/{current.number}", [])}
+    read, classifiers = labels.read(source, Attributes(settings)), Classifiers(catalog, settings)
+    photo_ids = examples.catalogue(catalog, settings, classifiers.model, (label.path for label in read))
+    given = {(label.photo_id, label.attribute) for label in checkpoints.labels(catalog)}
     results = {}
     for name in dict.fromkeys(label.attribute for label in read):
-        corrected, judge = corrections.in_force(catalog, name), current.judges[name]
-        truth = {photo_ids[path]: value for path, attribute, value in read if attribute == name and path in photo_ids}
-        truth = {photo: value for photo, value in truth.items() if photo not in corrected}
+        truth = {photo_ids[path]: values for path, attribute, values in read if attribute == name and path in photo_ids}
+        truth = {photo: values for photo, values in truth.items() if photo not in classifiers.corrected(name)}
         if len(truth) < 2:
             continue
-        if strange := sorted({value for value in truth.values() if not attributes.find_value(name, value)}):
+        albums = {*classifiers[name].values, classifiers[name].rest, UNSORTED}
+        if strange := sorted({values[0] for values in truth.values() if not albums.intersection(values)}):
             log.warning("%s lacks the values %s, so those photos count as wrong.", name, ", ".join(strange))
         if seen := sum((photo, name) in given for photo in truth):
             log.warning("%d of the %s labels were given to `train`, which flatters these figures.", seen, name)
-        ids, found = vectors.fetch(catalog, model, truth)
-        everything = np.union1d(vectors.shown_ids(catalog, model), ids)
-        (space,) = filing.transform(Index(catalog, model), everything, [judge])
-        is_settled, _ = sorting.settled_filings(catalog, current, name, None)
-        verdicts = filing.by_value(catalog, judge, space, filing.stored(catalog, name) if is_settled else {})
-        rows = everything.searchsorted(ids).tolist()
-        results[name] = evaluation.evaluate(
-            judge,
-            Photos(found, vectors.palettes(catalog, ids)),
-            [truth[photo] for photo in ids.tolist()],
-            [judge.values[verdicts.best[row]] for row in rows],
-            [verdicts.values[row] for row in rows],
-        )
+        results[name] = _score(classifiers, name, truth)
     if not results:
         raise UsageError(f"{source} labels fewer than two readable, uncorrected photos for any attribute.")
     return results
+
+
+def _score(classifiers: Classifiers, name: str, truth: dict[int, tuple[str, ...]]) -> dict[str, Any]:
+    """File the labelled photos together with the library, as a regroup would."""
+    catalog, model, albums = classifiers.catalog, classifiers.model, classifiers[name].albums
+    ids, features = vectors.fetch(catalog, model, truth)
+    everything = np.union1d(vectors.shown_ids(catalog, model), ids)
+    scores = sorting.transform(classifiers, [name], everything)[name]
+    assignment = sorting.assign(classifiers, name, everything, scores, filings.stored(catalog, name))
+    chosen, best = (each[everything.searchsorted(ids)] for each in (assignment.chosen, assignment.best))
+
+    asked = prompts.of(classifiers.vocabularies[name])
+    return evaluation.evaluate(
+        classifiers.measure(name),
+        features,
+        conditioning.own_vectors(asked, text_vectors(model, asked.texts())),
+        [truth[photo] for photo in ids.tolist()],
+        [albums[index] for index in (best if albums[NONE] == UNSORTED else chosen)],
+        [albums[index] for index in chosen],
+    )

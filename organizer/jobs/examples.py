@@ -5,12 +5,10 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from organizer.catalog import photos, vectors
 from organizer.catalog.database import Catalog
 from organizer.encoder import spec
-from organizer.library import places
+from organizer.library import features, places
 from organizer.search.query import Example
 from organizer.settings.schema import Settings
 from organizer.system.errors import OrganizerError, UsageError, describe
@@ -29,7 +27,7 @@ def serving_model(catalog: Catalog) -> str:
 
 def of_photo(catalog: Catalog, photo_id: int) -> Example | None:
     ids, found = vectors.fetch(catalog, serving_model(catalog), [photo_id])
-    return Example(photo_id, found[0], vectors.palettes(catalog, ids)[0], {}) if len(ids) else None
+    return Example(photo_id, found[0], {}) if len(ids) else None
 
 
 def of_file(catalog: Catalog, path: str, content: bytes | None = None, *, locate: bool = False) -> Example:
@@ -50,17 +48,17 @@ def of_file(catalog: Catalog, path: str, content: bytes | None = None, *, locate
     recorded = {"year": columns["taken"][:4], "month": columns["taken"][:7]} if columns["taken"] else {}
     if locate and columns["latitude"] is not None:
         recorded["place"], recorded["country"] = places.lookup([(columns["latitude"], columns["longitude"])])[0]
-    vector, palette = (np.frombuffer(b, np.float16).astype(np.float32) for b in (outcome.vector, columns["palette"]))
+    (found,) = features.assemble([outcome.vector], [columns["palette"]], [columns["tone"]])
     # The file may be in the library already, and waiting for its turn.
     waiting = catalog.value("SELECT photo_id FROM files WHERE path = ?", os.fsencode(os.path.realpath(path)))
-    return Example(photo_id or waiting, vector, palette.reshape(2, -1), recorded)
+    return Example(photo_id or waiting, found, recorded)
 
 
-def catalogue(catalog: Catalog, settings: Settings, paths: Iterable[str]) -> dict[str, int]:
+def catalogue(catalog: Catalog, settings: Settings, model: str, paths: Iterable[str]) -> dict[str, int]:
     """The photo at each readable path. Those outside the library are stored too, but never shown."""
     from organizer.encoder.dispatch import Dispatcher
+    from organizer.jobs import measuring
 
-    model = serving_model(catalog)
     ids, lacking = {}, {}
     for path in dict.fromkeys(paths):
         try:
@@ -71,22 +69,17 @@ def catalogue(catalog: Catalog, settings: Settings, paths: Iterable[str]) -> dic
                 lacking[path] = photos.digest(path)
         except OSError as error:
             log.warning("Passed over a labelled photo. %s", describe(error))
+    measuring.measure(catalog, settings, {path: i for path, i in ids.items() if not photos.has_tone(catalog, i)})
     if not lacking:
         return ids
-    queue, left = list(lacking), len(lacking)
     with (
-        Dispatcher(settings, spec.ensure(model), left) as workers,
-        progress("Reading labelled photos", left) as report,
+        Dispatcher(settings, spec.ensure(model), len(lacking)) as workers,
+        progress("Reading labelled photos", len(lacking)) as report,
     ):
-        while left:
-            while queue and (count := workers.appetite(len(queue))):
-                workers.submit(queue[-count:])
-                del queue[-count:]
-            for path, outcome in workers.collect(1):
-                left -= 1
-                if isinstance(outcome, str):
-                    log.warning("Passed over %s: %s", path, outcome)
-                else:
-                    ids[path] = photos.store(catalog, model, None, lacking[path], outcome)
-            report(len(lacking) - left, len(lacking))
+        for done, (path, outcome) in enumerate(workers.each(list(lacking)), 1):
+            if isinstance(outcome, str):
+                log.warning("Passed over %s: %s", path, outcome)
+            else:
+                ids[path] = photos.store(catalog, model, None, lacking[path], outcome)
+            report(done, len(lacking))
     return ids

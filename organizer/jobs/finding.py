@@ -4,16 +4,16 @@ import logging
 import os
 from dataclasses import dataclass, field
 
-from organizer.attributes import filing
-from organizer.catalog import corrections, photos, vectors
+from organizer.attributes import clustering, wordings
+from organizer.catalog import filings, photos, vectors
 from organizer.catalog.database import Catalog
-from organizer.catalog.index import Index
-from organizer.encoder import spec
-from organizer.jobs import examples, training
+from organizer.encoder import spec, text
+from organizer.jobs import examples, sorting
+from organizer.jobs.classifiers import Classifiers, text_vectors
 from organizer.search import filters
 from organizer.search.filters import Filters
 from organizer.search.query import Example, Query, Result, search
-from organizer.search.words import Words
+from organizer.search.words import Words, background_texts
 from organizer.settings.schema import UNSORTED, SavedSearch, Settings
 from organizer.settings.vocabulary import RECORDED, Attributes
 from organizer.system.errors import UsageError
@@ -49,14 +49,37 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
         raise UsageError("--attr needs a photo to compare with. To narrow a text search, use --where.")
     if len(words) > MAX_WORDS_LENGTH:
         raise UsageError(f"The text is longer than the limit of {MAX_WORDS_LENGTH} characters.")
-    model = examples.serving_model(catalog)
+    classifiers = Classifiers(catalog, settings)
+    model = classifiers.model
     narrowing = Filters(attributes.conditions(request.where), request.folders, request.since, request.until)
-    query.among = filters.select(catalog, narrowing, lambda name: _albums(catalog, settings, name))
+    query.among = filters.select(catalog, narrowing, lambda name: _albums(classifiers, name))
     query.excluded = [i for e in request.like if e.photo_id for i in photos.companions(catalog, e.photo_id)]
     if words:
-        query.words = Words.of(spec.ensure(model), words, cut_off=request.cut_off)
-    judged = [name for name in query.weights if name not in RECORDED]
-    return search(catalog, model, training.ready(catalog, settings, judged).judges if judged else {}, query)
+        vector, background = text.encode(spec.ensure(model), [words])[0], text_vectors(model, background_texts())
+        query.words = Words.of(vector, background, cut_off=request.cut_off)
+    measures = {name: classifiers.measure(name) for name in query.weights if name not in RECORDED}
+    for name, measure in measures.items():
+        if measure.classifier.waiting == measure.classifier.values:
+            raise UsageError(f"The model cannot tell what the values of {name} look like. Give examples with `label`.")
+    return search(catalog, model, measures, query)
+
+
+def reword(catalog: Catalog, settings: Settings, terms: list[str]) -> list[str]:
+    """Replace descriptions of attributes, such as "where it was taken:0.5", by their names, and say so."""
+    attributes, reworded = Attributes(settings), []
+    for term in terms:
+        wording, weight = attributes.split_weight(term)
+        if not (name := attributes.find(wording)):
+            model = examples.serving_model(catalog)
+            name = wordings.interpret(
+                wording,
+                attributes,
+                lambda words: text.encode(spec.ensure(model), [words])[0],  # noqa: B023 (called at once)
+                lambda texts: text_vectors(model, texts),  # noqa: B023
+            )
+            log.info("Taking '%s' to mean %s.", wording, name)
+        reworded.append(f"{name}:{weight}")
+    return reworded
 
 
 def saved(catalog: Catalog, settings: Settings, search: SavedSearch) -> set[int]:
@@ -79,14 +102,14 @@ def saved(catalog: Catalog, settings: Settings, search: SavedSearch) -> set[int]
     return found | {e.photo_id for e in like if e.photo_id and not (search.top or search.where or search.text)}
 
 
-def _albums(catalog: Catalog, settings: Settings, name: str) -> tuple[dict[int, str], list[str]]:
+def _albums(classifiers: Classifiers, name: str) -> tuple[dict[int, str], list[str]]:
     """Where each photo is filed, or would be if the attribute had albums."""
+    catalog = classifiers.catalog
     if name in RECORDED:
-        return filing.recorded(catalog, name), []
-    judge = training.ready(catalog, settings, [name]).judges[name]
-    filed, model = filing.stored(catalog, name), examples.serving_model(catalog)
-    ids = vectors.shown_ids(catalog, model)
+        return filings.recorded(catalog, name), []
+    filed, ids = filings.stored(catalog, name), vectors.shown_ids(catalog, classifiers.model)
     if unfiled := [photo for photo in ids.tolist() if photo not in filed]:
-        (space,) = filing.transform(Index(catalog, model), ids[ids.searchsorted(unfiled)], [judge])
-        filed |= dict(zip(unfiled, filing.by_value(catalog, judge, space, {}).values, strict=True))
-    return filed | corrections.in_force(catalog, name), [*judge.values, UNSORTED]
+        scores = sorting.transform(classifiers, [name], ids[ids.searchsorted(unfiled)])[name]
+        albums, chosen = classifiers[name].albums, clustering.by_value(classifiers[name], scores).chosen
+        filed |= dict(zip(unfiled, (albums[index] for index in chosen.tolist()), strict=True))
+    return {**filed, **classifiers.corrected(name)}, [*classifiers.vocabularies[name].values, UNSORTED]

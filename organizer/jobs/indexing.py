@@ -20,7 +20,7 @@ from organizer.library.scan import Stamp
 from organizer.settings.schema import Settings
 from organizer.system.errors import OrganizerError
 from organizer.system.locks import exclusive
-from organizer.system.processes import isolated
+from organizer.system.processes import call
 from organizer.system.terminal import progress
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,8 @@ def _encoder(catalog: Catalog, settings: Settings, backlog: int) -> spec.Spec:
     if prepared.awaits_trial and backlog >= TRIAL_PHOTOS:
         waiting = files.waiting(catalog, 100 * TRIAL_PHOTOS)
         with suppress(OrganizerError):  # A file that crashes its decoder only puts the trial off.
-            isolated(spec.hold_trial, prepared, [file.path for file in waiting[:: len(waiting) // TRIAL_PHOTOS or 1]])
+            paths = [file.path for file in waiting[:: len(waiting) // TRIAL_PHOTOS or 1]]
+            call("organizer.encoder.trial:decide", prepared, paths)
     return spec.ensure(settings.model)
 
 

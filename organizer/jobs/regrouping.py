@@ -1,6 +1,5 @@
 """Brings the album tree up to date, shows what that would change, or takes it all away."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,9 +13,10 @@ from organizer.albums import ledger, plan, survey
 from organizer.albums.plan import Plan
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
-from organizer.catalog import index, vectors
+from organizer.catalog import index, photos, vectors
 from organizer.catalog.database import Catalog
-from organizer.jobs import finding, scanning, sorting, training
+from organizer.jobs import checkpoints, finding, scanning, sorting, training
+from organizer.jobs.classifiers import digest
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.system.locks import exclusive
 
@@ -49,8 +49,8 @@ def regroup(catalog: Catalog, settings: Settings) -> Changes:
         scanning.apply_preference(catalog, settings)
         _learn(tree, settings)
         _notice_edits(tree)
-        if catalog.value("SELECT 1 FROM photos WHERE path IS NOT NULL LIMIT 1"):
-            training.ready(catalog, settings)
+        if photos.any_shown(catalog):
+            training.renew(catalog, settings)
         if catalog.get("regrouped_from") != (inputs := _inputs(catalog, settings)):
             wanted = _plan(catalog, settings, [], keep=True)
             changes = Writer(tree, settings.albums, wanted).write()
@@ -60,14 +60,9 @@ def regroup(catalog: Catalog, settings: Settings) -> Changes:
         else:
             index.refresh(catalog, catalog.get("model"))
         catalog.set("last_regroup", datetime.now().astimezone().isoformat(timespec="seconds"))
+    for line in catalog.get("advice", []):
+        log.warning("%s", line)
     return changes
-
-
-def catch_up(catalog: Catalog, settings: Settings) -> Changes:
-    """Train if the library has outgrown the checkpoint, then regroup."""
-    if training.is_outgrown(catalog):
-        training.train(catalog, settings)
-    return regroup(catalog, settings)
 
 
 def learn_from_moves(catalog: Catalog, settings: Settings) -> None:
@@ -115,8 +110,9 @@ def _notice_edits(tree: Tree) -> None:
 
 def _inputs(catalog: Catalog, settings: Settings) -> str:
     """Changes whenever the plan might."""
-    inputs = (__version__, catalog.get("changes"), catalog.get("model"), msgspec.to_builtins(settings))
-    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+    model = catalog.get("model")
+    weights = checkpoints.shipped_checksum(model)
+    return digest((__version__, catalog.get("changes"), model, weights, msgspec.to_builtins(settings)))
 
 
 def _plan(catalog: Catalog, settings: Settings, overrides: list[tuple[int, str, str]], *, keep: bool) -> Plan:
@@ -125,19 +121,18 @@ def _plan(catalog: Catalog, settings: Settings, overrides: list[tuple[int, str, 
     ids = vectors.shown_ids(catalog, model)
     if not len(ids):
         return Plan()
-    current = training.ready(catalog, settings)
     index.refresh(catalog, model, verify=True)
-    columns = sorting.sort(catalog, settings, current, ids)
+    columns = sorting.sort(catalog, settings, ids)
     for photo_id, name, value in overrides:
         if name in columns:
             columns[name].values[photo_id] = value
     if keep:
-        sorting.record(catalog, columns, current.number)
+        sorting.record(catalog, columns)
     # A photo that only a new model has embedded waits until that model serves.
-    photos = sorted(set(shown) & set(ids.tolist()).union(*(column.stored for column in columns.values())))
-    values = {name: [column.values.get(p, UNSORTED) for p in photos] for name, column in columns.items()}
+    filed = sorted(set(shown) & set(ids.tolist()).union(*(column.stored for column in columns.values())))
+    values = {name: [column.values.get(p, UNSORTED) for p in filed] for name, column in columns.items()}
     searches = {name: finding.saved(catalog, settings, search) for name, search in settings.searches.items()}
     dated = "SELECT id, substr(taken, 1, 4) FROM photos WHERE taken IS NOT NULL"
     return plan.make(
-        settings, photos, values, searches, dict(catalog.rows(dated)) if settings.albums.year_folders else {}
+        settings, filed, values, searches, dict(catalog.rows(dated)) if settings.albums.year_folders else {}
     )

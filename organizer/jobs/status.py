@@ -6,7 +6,7 @@ from typing import Any
 from cronsim import CronSim
 
 from organizer.albums import ledger
-from organizer.catalog import files, roots
+from organizer.catalog import files, photos, roots
 from organizer.catalog.database import Catalog
 from organizer.settings.schema import Settings
 from organizer.system.locks import attempt
@@ -20,6 +20,8 @@ def status(catalog: Catalog, settings: Settings) -> dict[str, Any]:
     return {
         "photos": catalog.value("SELECT count(*) FROM files") - pending - len(failed),
         "pending": pending,
+        "unmeasured": photos.count_unmeasured(catalog),
+        "advice": catalog.get("advice", []),
         "failed": [{"path": path, "reason": reason} for path, reason in failed],
         "offline": catalog.get("offline", []),
         "kept": [{"path": e.label, "reason": e.kept} for e in ledger.select(catalog, "kept IS NOT NULL")],
@@ -27,7 +29,7 @@ def status(catalog: Catalog, settings: Settings) -> dict[str, Any]:
         "albums": settings.albums.path,
         "album_sizes": catalog.get("album_sizes", {}),
         "model": catalog.get("model", settings.model),
-        "checkpoint": catalog.get("checkpoints", [None])[-1],
+        "checkpoint": next(reversed(catalog.get("checkpoints", [])), None),
         "corrections": catalog.value("SELECT count(*) FROM corrections"),
         "devices": catalog.get("devices", []),
         "daemon": is_running,

@@ -8,6 +8,7 @@ import numpy as np
 
 from organizer.catalog import vectors
 from organizer.catalog.database import LISTED, Catalog, listed
+from organizer.library.features import VECTOR
 from organizer.system.arrays import Floats, Ints, unit
 
 SAME_LAYOUT = 0.97
@@ -41,7 +42,7 @@ def _near(catalog: Catalog, model: str) -> list[list[int]]:
     for start in range(0, len(pairs), 10_000):
         block = pairs[start : start + 10_000]
         found, content = vectors.fetch(catalog, model, np.unique(ids[block]).tolist())
-        left, right = content[np.searchsorted(found, ids[block.T])]
+        left, right = content[:, VECTOR][np.searchsorted(found, ids[block.T])]
         confirmed.append(block[(left * right).sum(1) > SAME_CONTENT])
     edges = np.concatenate(confirmed)
     if not len(edges):

@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from organizer.attributes import filing, likeness
-from organizer.attributes.judge import Judge
-from organizer.attributes.likeness import Photos
-from organizer.catalog import corrections, photos, vectors
+from organizer.attributes import likeness
+from organizer.attributes.likeness import Measure, Profiles
+from organizer.catalog import corrections, filings, photos, vectors
 from organizer.catalog.database import Catalog
 from organizer.catalog.index import Index
+from organizer.library.features import PIXEL_COLUMNS, VECTOR
 from organizer.search.words import Words
 from organizer.system.arrays import Floats, Ints
 
 CANDIDATES = 2000
 BLOCK = 20_000
 OVERALL_PULL = 0.4
+"""The photos that are most alike in an attribute are often alike overall, so the search leans that way."""
 WORDS_WEIGHT = 2.0
 """Cosines between text and photos vary over a narrower range than scores between photos."""
 
 
 class Example(NamedTuple):
     photo_id: int | None
-    vector: Floats
-    palette: Floats
+    features: Floats
     recorded: Mapping[str, str]
 
 
@@ -46,12 +46,13 @@ class Query:
     top: int = 10
 
 
-def search(catalog: Catalog, model: str, judges: Mapping[str, Judge], query: Query) -> list[Result]:
-    index, ranker = Index(catalog, model), _Ranker(catalog, model, judges, query)
-    count = max(CANDIDATES, 2 * query.top)
+def search(catalog: Catalog, model: str, measures: Mapping[str, Measure], query: Query) -> list[Result]:
+    index, ranker = Index(catalog, model), _Ranker(catalog, model, measures, query)
+    probes, count = ranker.probes(), max(CANDIDATES, 2 * query.top)
     while True:
-        found = index.nearest(ranker.probe, count, query.among)
-        ids = np.concatenate([found, *(index.nearest(ranker.probe, count, same) for same in ranker.same_record())])
+        found = index.nearest(probes, count, query.among)
+        same_record = (index.nearest(probes, count, same) for same in ranker.same_record())
+        ids = np.concatenate([found, ranker.corrected_alike(), *same_record])
         paths = photos.paths(catalog, np.setdiff1d(ids, query.excluded).tolist())
         # The index also holds photos that have left the library.
         if len(found) < count or len(paths) >= max(query.top, CANDIDATES // 2):
@@ -64,20 +65,37 @@ def search(catalog: Catalog, model: str, judges: Mapping[str, Judge], query: Que
 
 
 class _Ranker:
-    def __init__(self, catalog: Catalog, model: str, judges: Mapping[str, Judge], query: Query) -> None:
-        self.catalog, self.model, self.judges, self.query = catalog, model, judges, query
-        self.recorded = {name: filing.recorded(catalog, name) for name in query.weights if name not in judges}
-        parts = [query.words.vector * (WORDS_WEIGHT if query.examples else 1)] if query.words else []
-        if query.examples:
-            _, own_vectors, own_palettes, _ = zip(*query.examples, strict=True)
-            self.examples = stacked = Photos(np.stack(own_vectors), np.stack(own_palettes))
-            has_wanted = any(weight > 0 for weight in query.weights.values())
-            parts.append(stacked.vectors.mean(0) * (OVERALL_PULL if has_wanted else 1))
-            total = sum(map(abs, query.weights.values()))
-            for name in query.weights.keys() & judges.keys():
-                transformed = judges[name].learned.transform.as_query(stacked.vectors).mean(0)
-                parts.append(query.weights[name] / total * transformed)
-        self.probe: Floats = np.sum(parts, 0)
+    def __init__(self, catalog: Catalog, model: str, measures: Mapping[str, Measure], query: Query) -> None:
+        self.catalog, self.model, self.measures, self.query = catalog, model, measures, query
+        self.recorded = {name: filings.recorded(catalog, name) for name in query.weights if name not in measures}
+        self.corrected = {name: corrections.in_force(catalog, name) for name in measures}
+        self.examples = np.array([example.features for example in query.examples])
+        example_ids = [example.photo_id for example in query.examples]
+        self.profiles = {name: self._profile(name, self.examples, example_ids) for name in measures}
+
+    def probes(self) -> Floats:
+        """Rows (Q, F) to search the stored features with. The first blends all that the query asks for."""
+        words, weights = self.query.words, self.query.weights
+        parts = [words.vector * (WORDS_WEIGHT if self.query.examples else 1)] if words else []
+        if self.query.examples:
+            has_wanted = any(weight > 0 for weight in weights.values())
+            parts.append(self.examples[:, VECTOR].mean(0) * (OVERALL_PULL if has_wanted else 1))
+        probes = [np.pad(np.sum(parts, 0), (0, PIXEL_COLUMNS))]
+        for name, measure in self.measures.items():
+            first, *further = measure.probes(self.examples, self.profiles[name])
+            scale = weights[name] / sum(map(abs, weights.values())) / max(float(np.linalg.norm(first[VECTOR])), 1e-6)
+            probes[0] += scale * first
+            probes += further if weights[name] > 0 else []
+        return np.array(probes, np.float32)
+
+    def corrected_alike(self) -> Ints:
+        """Photos that the user has filed with an example. The probes know only what the model would have said."""
+        found = []
+        for name, measure in self.measures.items():
+            albums = {measure.classifier.albums[index] for index in self.profiles[name].shares.argmax(1)}
+            found += [photo for photo, album in self.corrected[name].items() if album in albums]
+        ids = np.array(found, np.int64)
+        return ids if self.query.among is None else np.intersect1d(ids, self.query.among)
 
     def same_record(self) -> list[Ints]:
         """Photos that share a place or date with an example. Their vectors need not be near it."""
@@ -90,29 +108,30 @@ class _Ranker:
 
     def score(self, wanted: list[int]) -> list[tuple[int, float]]:
         ids, stored = vectors.fetch(self.catalog, self.model, wanted)
+        if not len(ids):
+            return []
         scores, keep = np.zeros(len(ids)), np.ones(len(ids), bool)
         if self.query.examples:
-            gallery = Photos(stored, vectors.palettes(self.catalog, ids))
-            agreements = [(w, self._agreement(name, ids, gallery)) for name, w in self.query.weights.items()]
-            scores += likeness.blend(self.examples.vectors @ stored.T, agreements).max(0)
+            likenesses = [(weight, self._likeness(name, ids, stored)) for name, weight in self.query.weights.items()]
+            scores += likeness.blend(self.examples[:, VECTOR] @ stored[:, VECTOR].T, likenesses).max(0)
             keep = scores >= self.query.floor
         if words := self.query.words:
-            scores += stored @ words.vector * (WORDS_WEIGHT if self.query.examples else 1)
-            keep &= words.relevant(stored)
+            scores += stored[:, VECTOR] @ words.vector * (WORDS_WEIGHT if self.query.examples else 1)
+            keep &= words.relevant(stored[:, VECTOR])
         return list(zip(ids[keep].tolist(), scores[keep].tolist(), strict=True))
 
     def _values(self, name: str) -> list[str | None]:
         return [self.recorded[name].get(e.photo_id or 0) or e.recorded.get(name) for e in self.query.examples]
 
-    def _agreement(self, name: str, ids: Ints, gallery: Photos) -> Floats:
-        if name in self.recorded:
-            theirs = [self.recorded[name].get(photo_id, "") for photo_id in ids.tolist()]
-            return np.array([[value == other for other in theirs] for value in self._values(name)], float)
-        corrected = corrections.in_force(self.catalog, name)
+    def _likeness(self, name: str, ids: Ints, stored: Floats) -> Floats:
+        if name in self.measures:
+            return self.measures[name].compare(self.profiles[name], self._profile(name, stored, ids.tolist()))
+        # A place or a year has no degrees, so those that share one are ordered by overall likeness.
+        theirs = [self.recorded[name].get(photo_id, "") for photo_id in ids.tolist()]
+        is_shared = np.array([[value == other for other in theirs] for value in self._values(name)])
+        return likeness.ordered(is_shared, self.examples[:, VECTOR] @ stored[:, VECTOR].T)
 
-        def profile(of: Photos, photo_ids: list[int | None]) -> Floats:
-            rows = {row: corrected[i] for row, i in enumerate(photo_ids) if i and i in corrected}
-            return likeness.profile(self.judges[name], of, rows)
-
-        example_ids = [example.photo_id for example in self.query.examples]
-        return likeness.agreement(profile(self.examples, example_ids), profile(gallery, ids.tolist()))
+    def _profile(self, name: str, features: Floats, photo_ids: list[int | None]) -> Profiles:
+        corrected = self.corrected[name]
+        rows = {row: corrected[photo] for row, photo in enumerate(photo_ids) if photo and photo in corrected}
+        return self.measures[name].profile(features, rows)

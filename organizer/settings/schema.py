@@ -30,9 +30,10 @@ class Albums(Section):
 
 
 class AttributeSettings(Section):
-    """An attribute's values, each with any descriptions, and the number of groups to find."""
+    """An attribute's values, each with any descriptions; values to add to the built-in ones; the groups to find."""
 
     values: Annotated[dict[Name, list[Text]], Meta(max_length=MAX_VALUES)] = {}
+    add: Annotated[dict[Name, list[Text]], Meta(max_length=MAX_VALUES)] = {}
     clusters: Annotated[int, Meta(ge=2, le=MAX_VALUES)] | None = None
 
 

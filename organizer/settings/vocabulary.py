@@ -17,6 +17,10 @@ from organizer.system.files import bundled
 
 RECORDED = ("place", "country", "year", "month")
 """Attributes that are read from the file, and need no model."""
+TEMPLATES = ["a photo of {}.", "{}."]
+CONFIDENCE = 0.35
+KEPT_AS_TYPED = ("look", "season", "sport", "time of day")
+"""Catalogs from before these were built in hold albums and corrections under users' own spellings, such as `Sports`."""
 
 
 class Vocabulary(msgspec.Struct, forbid_unknown_fields=True):
@@ -26,24 +30,19 @@ class Vocabulary(msgspec.Struct, forbid_unknown_fields=True):
     """Its name, then the other names that it answers to."""
     values: dict[str, list[str]]
     """Each value's descriptions. One that ends in a full stop is a whole prompt; others fill `templates`."""
-    templates: list[str] = msgspec.field(default_factory=lambda: ["a photo of {}.", "{}."])
+    templates: list[str] = msgspec.field(default_factory=lambda: TEMPLATES)
     otherwise: list[str] = []
     """Prompts for photos to which the attribute does not apply."""
-    optional: bool = False
-    """Whether photos often show none of the values, so that a value must stand out from everyday things."""
-    palette: bool = False
-    """Whether values that name a colour must be borne out by the pixels."""
-    confidence: float = 0.94
-    """The probability at which a photo is filed. It is lower where values shade into each other."""
+    optional: bool = True
+    """Whether many photos have none of the values. Only models without pretrained weights need to be told."""
+    confidence: float = CONFIDENCE
+    """The confidence at which a photo is filed. The built-in ones are tuned for the shipped weights."""
+    based_on: str = ""
+    """The built-in attribute that it is, or whose values it replaces or extends."""
 
     @property
     def name(self) -> str:
         return self.wordings[0]
-
-    def prompts(self, description: str) -> list[str]:
-        if description.endswith("."):
-            return [description]
-        return [template.replace("{}", description) for template in self.templates]
 
     def digest(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
@@ -61,7 +60,7 @@ def built_in() -> dict[str, Vocabulary]:
         fields = yaml.load(path.read_bytes(), yaml.CSafeLoader)
         if isinstance(fields["values"], list):
             fields["values"] = {value: [value] for value in fields["values"]}
-        vocabulary = msgspec.convert(fields, Vocabulary)
+        vocabulary = msgspec.convert(fields | {"based_on": fields["wordings"][0]}, Vocabulary)
         vocabularies[vocabulary.name] = vocabulary
     return vocabularies
 
@@ -79,21 +78,35 @@ def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, Attribute
     for given, attribute in attributes.items():
         name = spellings.get(fold(given))
         if name is None and not attribute.values:
-            raise UsageError(f"{unknown('attribute', given, [*built_in(), *RECORDED])} A new one needs `values`.")
+            raise _needs_values(given, attribute)
         # With values of its own, `scene` or `medium` is the user's attribute, not a synonym of ours.
-        if name is None or (attribute.values and not _is_respelling(given, name)):
+        if name is None or (attribute.values and (name in KEPT_AS_TYPED or not _is_respelling(given, name))):
             name = given
-        if name in RECORDED and (attribute.values or attribute.clusters):
+        if name in RECORDED and (attribute.values or attribute.add or attribute.clusters):
             raise UsageError(f"`attributes.{given}` is read from each file, and takes no values or clusters.")
         if fold(name) in map(fold, standard):
             raise UsageError(f"`attributes` names '{name}' twice.")
-        folded = [fold(value) for value in attribute.values]
+        folded = [fold(value) for value in (*attribute.values, *attribute.add)]
         if UNSORTED in folded:
             raise UsageError(f"`attributes.{given}`: '{UNSORTED}' is kept for photos that no value fits.")
         if len(set(folded)) < len(folded):
             raise UsageError(f"`attributes.{given}` has two values that differ only in case, `-` or `_`.")
         standard[name] = attribute
     return standard
+
+
+def _needs_values(given: str, attribute: AttributeSettings) -> UsageError:
+    """The message ends with a line to paste, so it suits both a typing error and a new attribute."""
+    nearest = difflib.get_close_matches(fold(given), [*built_in(), *RECORDED], n=1, cutoff=0.75)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    key = yaml.safe_dump(given, allow_unicode=True, width=math.inf).splitlines()[0]
+    values = yaml.safe_dump(list(attribute.add), allow_unicode=True, width=math.inf, default_flow_style=True).strip()
+    advice = (
+        f"so there is nothing to `add` to.{hint} For an attribute of your own, write: {key}: {values}"
+        if attribute.add
+        else f"so it needs values.{hint} List its albums, as in `pet: [cat, dog]`, or for one album write: {key}: [yes]"
+    )
+    return UsageError(f"'{given}' is not a built-in attribute, {advice}")
 
 
 def _is_respelling(given: str, name: str) -> bool:
@@ -106,8 +119,10 @@ class Attributes:
     def __init__(self, settings: Settings) -> None:
         self.vocabularies = dict(built_in())
         for name, attribute in settings.attributes.items():
-            if attribute.values:
-                self.vocabularies[name] = _customise(name, attribute.values)
+            if attribute.values or attribute.add:
+                self.vocabularies[name] = _customise(name, attribute)
+                if name != fold(name) and fold(name) in built_in():
+                    del self.vocabularies[fold(name)]
         self.names = [*self.vocabularies, *RECORDED]
         self.in_albums = list(dict.fromkeys([*settings.attributes, *(n for c in settings.combine for n in c)]))
         self._spellings = _spellings(self.vocabularies.values()) | {fold(name): name for name in self.names}
@@ -125,18 +140,19 @@ class Attributes:
         spellings = {fold(value): value for value in values}
         return spellings.get(fold(given)) or spellings.get(fold(given).replace("gray", "grey"))
 
+    def split_weight(self, term: str) -> tuple[str, float]:
+        """Read a term of the form `NAME` or `NAME:WEIGHT`."""
+        wording, number = (term, "1") if self.find(term) or ":" not in term else term.rsplit(":", 1)
+        try:
+            weight = float(number)
+        except ValueError:
+            weight = math.nan
+        if not math.isfinite(weight):
+            raise UsageError(f"The weight in '{term}' must be a number, as in style:0.5.")
+        return wording, weight
+
     def weights(self, terms: Iterable[str]) -> dict[str, float]:
-        """Read terms of the form `NAME` or `NAME:WEIGHT`."""
-        weights = {}
-        for term in terms:
-            name, number = (term, "1") if self.find(term) or ":" not in term else term.rsplit(":", 1)
-            try:
-                weight = float(number)
-            except ValueError:
-                weight = math.nan
-            if not math.isfinite(weight):
-                raise UsageError(f"The weight in '{term}' must be a number, as in style:0.5.")
-            weights[self.resolve(name)] = weight
+        weights = {self.resolve(wording): weight for wording, weight in map(self.split_weight, terms)}
         return {name: weight for name, weight in weights.items() if weight}
 
     def conditions(self, terms: Iterable[str]) -> list[tuple[str, str]]:
@@ -151,17 +167,13 @@ class Attributes:
         return pairs
 
 
-def _customise(name: str, values: dict[str, list[str]]) -> Vocabulary:
+def _customise(name: str, attribute: AttributeSettings) -> Vocabulary:
     """The user's values, with our descriptions for those that we know and they left bare."""
-    base = built_in().get(name, Vocabulary([name], {}, optional=True))
-    ours = {fold(value): descriptions for value, descriptions in base.values.items()}
-    described = {value: given or ours.get(fold(value), [value]) for value, given in values.items()}
-    # The values that they dropped describe photos that belong in none of the remaining albums.
-    kept = set(map(fold, values))
-    dropped = [base.prompts(d)[0] for value in ours if value not in kept for d in ours[value]]
-    is_subset = kept <= ours.keys()
-    return msgspec.structs.replace(
-        base,
-        values=described,
-        otherwise=base.otherwise + (dropped if is_subset and not base.optional else []),
-    )
+    meant = _spellings(built_in().values()).get(fold(name), "")
+    base = built_in().get(meant) if _is_respelling(name, meant) else None
+    ours = {fold(value): descriptions for value, descriptions in base.values.items()} if base else {}
+    added = set(map(fold, attribute.add))
+    values = attribute.values or {value: [] for value in (base.values if base else ()) if fold(value) not in added}
+    described = {value: given or ours.get(fold(value), []) for value, given in (values | attribute.add).items()}
+    wordings = base.wordings if base and base.name == name else [name]
+    return Vocabulary(wordings, described, based_on=base.name if base else "")

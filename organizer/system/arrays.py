@@ -17,6 +17,11 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(lengths, 1e-12)
 
 
+def sigmoid(logits: Floats) -> Floats:
+    chances: Floats = 0.5 + 0.5 * np.tanh(logits / 2)
+    return chances
+
+
 def softmax(logits: Floats) -> Floats:
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     shares: Floats = weights / weights.sum(-1, keepdims=True)

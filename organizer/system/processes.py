@@ -2,11 +2,12 @@
 
 import multiprocessing
 import os
+import pkgutil
 import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from organizer.system.errors import OrganizerError
 from organizer.system.terminal import start_logging
@@ -41,6 +42,15 @@ class Pool(ProcessPoolExecutor):
 def isolated(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Call a function in a process of its own."""
     return Pool(1).call_once(function, *args, **kwargs)
+
+
+def call(name: str, *args: object) -> Any:
+    """Like `isolated`, for a function named as `module:function`, whose module this process must not load."""
+    return isolated(_call_by_name, name, *args)
+
+
+def _call_by_name(name: str, *args: object) -> Any:
+    return pkgutil.resolve_name(name)(*args)
 
 
 def cores() -> int:

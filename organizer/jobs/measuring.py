@@ -1,0 +1,47 @@
+"""Measures the tone of photos that were indexed without it. Their files are decoded, but not embedded again."""
+
+import logging
+import os
+from collections.abc import Mapping
+
+from organizer.catalog import photos
+from organizer.catalog.database import Catalog
+from organizer.encoder import spec
+from organizer.encoder.dispatch import Dispatcher
+from organizer.settings.schema import Settings
+from organizer.system.files import is_within
+from organizer.system.locks import exclusive
+from organizer.system.terminal import progress
+
+log = logging.getLogger(__name__)
+
+SAVED_TOGETHER = 200
+
+
+def measure_library(catalog: Catalog, settings: Settings) -> None:
+    """An interrupted run resumes, and photos on a drive that is away wait for its return."""
+    with exclusive(catalog.folder, "measuring"):
+        offline = catalog.get("offline", [])
+        waiting = photos.unmeasured(catalog).items()
+        online = {path: photo for path, photo in waiting if not any(is_within(path, folder) for folder in offline)}
+        measure(catalog, settings, {path: photo for path, photo in online.items() if os.path.isfile(path)})
+
+
+def measure(catalog: Catalog, settings: Settings, photo_ids: Mapping[str, int]) -> None:
+    """Store the tone of the photo at each path. One that cannot be read stays unmeasured, for the next run."""
+    if not photo_ids:
+        return
+    tones: dict[int, object] = {}
+    with (
+        Dispatcher(settings, spec.ensure(catalog.get("model")), len(photo_ids), embeds=False) as workers,
+        progress("Measuring tone and sharpness", len(photo_ids)) as report,
+    ):
+        for done, (path, outcome) in enumerate(workers.each(list(photo_ids)), 1):
+            if isinstance(outcome, str):
+                log.warning("Cannot measure %s: %s", path, outcome)
+            else:
+                tones[photo_ids[path]] = outcome.columns["tone"]
+            if tones and (len(tones) == SAVED_TOGETHER or done == len(photo_ids)):
+                photos.store_tones(catalog, tones)
+                tones = {}
+            report(done, len(photo_ids))

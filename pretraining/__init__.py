@@ -1,0 +1,1 @@
+"""Builds the weights that ship in `weights/`. `docs/pretraining.md` explains how."""

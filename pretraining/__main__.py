@@ -1,0 +1,46 @@
+"""Rebuilds the shipped weights from labelled folders."""
+
+import argparse
+from pathlib import Path
+
+import platformdirs
+import safetensors.numpy
+
+from organizer.attributes import prompts, weights, wordings
+from organizer.search.words import EMPTY_WORDS
+from organizer.system import files
+from organizer.system.errors import EXPECTED, describe
+from organizer.system.processes import call
+from organizer.system.terminal import start_logging
+from pretraining import build, corpus, embedding
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m pretraining", description=__doc__)
+    parser.add_argument("photos", type=Path, help="a folder with a labels.csv, or with folders that each have one")
+    parser.add_argument("--models", nargs="+", choices=weights.PRETRAINED, default=weights.PRETRAINED)
+    parser.add_argument("--output", type=Path, default=files.bundled("weights"), help="default: weights/")
+    scratch = platformdirs.user_cache_path("organizer") / "pretraining"
+    parser.add_argument("--scratch", type=Path, default=scratch, help="keeps the photos' vectors between runs")
+    given = parser.parse_args()
+
+    start_logging()
+    photos = corpus.read(given.photos.resolve())
+    photos += corpus.altered(photos, given.scratch / "altered")
+    given.output.mkdir(parents=True, exist_ok=True)
+    for model in given.models:
+        network = build.build(*embedding.of_photos(photos, model, given.scratch), model)
+        texts = embedding.of_texts(model, [*prompts.built_in_texts(), *EMPTY_WORDS, *wordings.examples()])
+        files.save(path := given.output / f"{model}.safetensors", weights.encode(network, texts, {}))
+        print(f"Wrote {path}")
+    if any(photo.labels("look") for photo in photos):
+        treatments = call("pretraining.treatments:train", photos)
+        files.save(path := given.output / "treatments.safetensors", safetensors.numpy.save(treatments))
+        print(f"Wrote {path}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except EXPECTED as error:
+        raise SystemExit(describe(error)) from None

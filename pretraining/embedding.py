@@ -1,0 +1,29 @@
+"""Embeds labelled photos and prompts with the product's own code, and keeps the results for the next build."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from organizer.catalog import vectors
+from organizer.catalog.database import Catalog
+from organizer.encoder import spec, text
+from organizer.jobs import examples
+from organizer.settings.load import MODELS
+from organizer.settings.schema import Settings
+from organizer.system.arrays import Floats
+from pretraining.corpus import Photo
+
+
+def of_photos(photos: list[Photo], model: str, scratch: Path) -> tuple[list[Photo], Floats]:
+    """The photos that can be read, and their features (N, F)."""
+    with Catalog(scratch / model) as catalog:
+        catalog.set("model", MODELS[model])
+        ids = examples.catalogue(catalog, Settings(), MODELS[model], (str(photo.path) for photo in photos))
+        found, features = vectors.fetch(catalog, MODELS[model], ids.values())
+    readable = [photo for photo in photos if str(photo.path) in ids]
+    return readable, features[np.searchsorted(found, [ids[str(photo.path)] for photo in readable])]
+
+
+def of_texts(model: str, texts: Iterable[str]) -> dict[str, Floats]:
+    return text.cached(spec.ensure(MODELS[model]), texts)

@@ -1,0 +1,69 @@
+"""What a released version stored must open whole. The release itself, from git, does the storing."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from organizer.jobs import checkpoints
+from tests.workspace import Workspace, age, paint, wait_for
+
+RELEASE = "a7534ed"
+"""Catalog revision 0001, with checkpoint format 1."""
+STORED = ("SELECT * FROM vectors", "SELECT * FROM corrections")
+
+
+@pytest.fixture
+def release(tmp_path):
+    """The environment in which the command is the released one."""
+    archive = tmp_path / "release.tar"
+    command = ["git", "-C", Path(__file__).parents[1], "archive", "--output", archive, RELEASE]
+    if not shutil.which("git") or subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("the git history is absent")
+    shutil.unpack_archive(archive, tmp_path / "release")
+    return os.environ | {"PYTHONPATH": str(tmp_path / "release")}
+
+
+def test_vectors_labels_corrections_and_albums_survive(tmp_path, stock, release):
+    space = Workspace(tmp_path / "user")
+    space.configure(attributes={"color": None, "Sports": ["Tennis", "Golf"]})
+    for photo in (*stock.library.glob("*[01].jpg"), stock.library / "camera.png"):
+        age(shutil.copy(photo, space.library))
+    for seed in range(3):
+        paint(space.root / f"labels/color/green/{seed}.jpg", "green", 30 + seed)
+    assert "0.1.0" in space.run("--version", env=release).stdout
+    space.run("run", "--once", env=release)
+    space.run("train", "--labels", "labels", env=release)
+    space.run("label", "photos/red0.jpg", "color=pink", "Sports=Golf", env=release)
+    (space.albums / "color/blue/blue0.jpg").rename(space.albums / "color/green/blue0.jpg")
+    with space.catalog() as catalog:
+        before = [catalog.rows(query) for query in STORED]
+    assert space.json("status")["unmeasured"] == 9
+    assert "red1.jpg" in space.run("query", "photos/red0.jpg", "--attr", "style").stdout
+
+    space.run("run", "--once")
+    assert space.json("status")["unmeasured"] == 0
+    assert {"pink/red0.jpg", "green/blue0.jpg", "yellow/yellow0.jpg", "green/green1.jpg"} <= set(space.links())
+    assert len(space.links()) == 9
+    assert "Golf/red0.jpg" in space.links("Sports")
+    with space.catalog() as catalog:
+        vectors, corrections = (catalog.rows(query) for query in STORED)
+        assert (vectors, corrections[:-1]) == tuple(before)
+        assert [label.values for label in checkpoints.labels(catalog)] == [("green",)] * 3
+        assert checkpoints.current(catalog).summary.attributes["color"].labels
+    assert space.run("doctor").stdout == "All is in order.\n"
+
+
+def test_the_daemon_measures_missing_tones_without_embedding_again(space):
+    with space.catalog() as catalog:
+        before = [catalog.rows(query) for query in (STORED[0], "SELECT tone FROM photos WHERE path IS NOT NULL")]
+        catalog.sqlite.execute("UPDATE photos SET tone = NULL")
+    assert space.json("status")["unmeasured"] == 4
+    with space.started("run"):
+        wait_for(lambda: space.json("status")["unmeasured"] == 0)
+    with space.catalog() as catalog:
+        assert [
+            catalog.rows(query) for query in (STORED[0], "SELECT tone FROM photos WHERE path IS NOT NULL")
+        ] == before
