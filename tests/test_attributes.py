@@ -7,7 +7,7 @@ from PIL import Image, ImageFilter
 
 from organizer.attributes import prompts, weights
 from organizer.library import xmp
-from organizer.settings.vocabulary import Vocabulary
+from organizer.settings.vocabulary import Vocabulary, built_in
 from scripts import sample
 from tests.workspace import PAINTS, SHARED, Workspace, age, needs_shared, paint
 
@@ -32,6 +32,13 @@ def test_yes_no_and_negations_are_worked_out_before_the_encoder_sees_them(name, 
     asked = prompts.of(Vocabulary([name], {value: [] for value in values}))
     words = {v.name: "not " * v.is_negated + asked.groups[0].prompts[v.row][-1].rstrip(".") for v in asked.values}
     assert (words, asked.rest) == (sought, rest)
+
+
+def test_added_values_are_read_one_by_one_so_that_two_are_not_taken_for_opposites():
+    location = built_in()["location"]
+    asked = prompts.of(Vocabulary(["location"], location.values | {"gym": [], "airport": []}, based_on="location"))
+    assert [len(group.prompts) for group in asked.groups] == [len(location.values), 1, 1]
+    assert [value.name for value in asked.values if value.is_added] == ["gym", "airport"]
 
 
 def test_new_attributes_need_no_training_and_leave_other_photos_out(full):

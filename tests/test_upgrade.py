@@ -56,14 +56,28 @@ def test_vectors_labels_corrections_and_albums_survive(tmp_path, stock, release)
     assert space.run("doctor").stdout == "All is in order.\n"
 
 
-def test_the_daemon_measures_missing_tones_without_embedding_again(space):
+@pytest.mark.parametrize("command", [["regroup"], ["index"], ["run", "--once"], ["run"]], ids=" ".join)
+def test_missing_tones_are_measured_without_embedding_again(space, command):
+    queries = (STORED[0], "SELECT tone FROM photos WHERE path IS NOT NULL")
     with space.catalog() as catalog:
-        before = [catalog.rows(query) for query in (STORED[0], "SELECT tone FROM photos WHERE path IS NOT NULL")]
+        before = [catalog.rows(query) for query in queries]
         catalog.sqlite.execute("UPDATE photos SET tone = NULL")
-    assert space.json("status")["unmeasured"] == 4
-    with space.started("run"):
-        wait_for(lambda: space.json("status")["unmeasured"] == 0)
+    assert "4 photos is not measured" in space.run("query", "photos/red0.jpg", "--attr", "style").stderr
+    if command != ["regroup"]:  # This one is recognised by its bytes, after the scan.
+        space.add("red0.jpg", "moved/red0.jpg")
+        (space.library / "red0.jpg").unlink()
+    with space.started(*command):
+        wait_for(lambda: space.value("SELECT count(tone) FROM photos") == 4, 60)
     with space.catalog() as catalog:
-        assert [
-            catalog.rows(query) for query in (STORED[0], "SELECT tone FROM photos WHERE path IS NOT NULL")
-        ] == before
+        assert [catalog.rows(query) for query in queries] == before
+
+
+def test_a_photo_stays_in_its_album_until_its_tone_is_measured(space):
+    with space.catalog() as catalog:
+        catalog.sqlite.execute("UPDATE filings SET value = 'pink'")
+        catalog.sqlite.execute("UPDATE photos SET tone = NULL WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
+        catalog.note_change()
+    space.regroup()
+    assert [link for link in space.links() if "pink" in link] == ["pink/red0.jpg"]
+    space.run("regroup")
+    assert "red/red0.jpg" in space.links()

@@ -1,6 +1,6 @@
 wordings: [season, time of year]
 templates: ["a photo taken outdoors {}."]
-confidence: 0.4
+confidence: 0.6
 values:
   spring: [in spring, among spring blossom and fresh green]
   summer: [in summer, on a hot summer day]

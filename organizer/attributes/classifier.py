@@ -20,6 +20,8 @@ NONE = -1
 PRIVATE_ABOVE = 0.8
 KNOWN_TEXT_GAIN, NEW_TEXT_GAIN = 0.3, 2.5
 """The say of plain text scores in the choice between values. It grows with the share of words that had no training."""
+ADDED_PRIORITY = 3.0
+"""See `Transform.priorities`."""
 NEVER = -12.0
 """The log-odds of a value that waits for examples."""
 RIVALRY = 0.5
@@ -60,7 +62,8 @@ class Classifier:
         untrained = np.mean([value.is_bare for value in values])
         gains = (KNOWN_TEXT_GAIN + untrained * (NEW_TEXT_GAIN - KNOWN_TEXT_GAIN)) * ~(is_private | is_negated)
         text_rows = network.reference.for_raw_features(gains[:, None] * given.ingredients[:, VALUE])
-        transform = Transform(detectors, np.where(is_negated, -1, 1).astype(np.float32), text_rows.astype(np.float32))
+        signs, priorities = np.where(is_negated, -1, 1), ADDED_PRIORITY * ~is_negated * [v.is_added for v in values]
+        transform = Transform(detectors, *(each.astype(np.float32) for each in (signs, text_rows, priorities)))
         return cls(
             [value.name for value in values],
             transform,

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from organizer.settings.schema import UNSORTED
 from organizer.settings.vocabulary import TEMPLATES, Vocabulary, built_in, fold
 
+ADDED_CONFIDENCE = 0.5
+"""A value that is added to built-in ones takes photos from them, so it must be surer than other typed values."""
+
 YES = re.compile("yes|y|true|with|present|ja|oui|s[iíì]|sim|tak|kyllä|ano|да|是|はい|예")
 THE_REST = re.compile(
     "no|n|false|without|absent|nein|non|não|nee|nej|nei|nie|ei|ne|нет|否|不是|いいえ|아니요"
@@ -47,6 +50,8 @@ class Value:
     is_negated: bool = False
     is_bare: bool = False
     """Whether all that is known of it is the word that the user typed, which may say nothing about photos."""
+    is_added: bool = False
+    """Whether the user put it beside built-in values."""
 
 
 @dataclass
@@ -61,7 +66,10 @@ class Prompts:
 
 
 def of(vocabulary: Vocabulary) -> Prompts:
-    """Built-in values are always read among all of their kind, as in pretraining. New ones form a second group."""
+    """Built-in values are always read among all of their kind, as in pretraining.
+
+    New ones form a second group. Beside built-in values each is read alone, since two would be taken for opposites.
+    """
     base = built_in().get(vocabulary.based_on)
     known = list(base.values.values()) if base else []
     result = Prompts([_built_in_group(base)] if base else [], [])
@@ -69,7 +77,8 @@ def of(vocabulary: Vocabulary) -> Prompts:
     # Where values were dropped, a photo's best remaining value may fit it poorly.
     known_threshold = max(base.confidence, 0 if is_whole else vocabulary.confidence) if base else 0
     templates = list(dict.fromkeys([*TEMPLATES, *(base.templates if base else ())]))
-    new = Group(f"{_plain(vocabulary.name)}.", [], [])
+    is_mixed = any(each in known for each in vocabulary.values.values())
+    new: list[Group] = []
     for name, descriptions in vocabulary.values.items():
         if descriptions in known:
             result.values.append(Value(name, known.index(descriptions), known_threshold))
@@ -77,11 +86,14 @@ def of(vocabulary: Vocabulary) -> Prompts:
             result.rest = name
         else:
             words, is_negated = (fold(name), False) if descriptions else _meaning(name, vocabulary.name)
-            row = len(known) + len(new.prompts)
-            result.values.append(Value(name, row, vocabulary.confidence, is_negated, not descriptions))
-            new.prompts.append(_fill(descriptions or [words], templates))
-            new.named.append(_named(words, vocabulary.name))
-    result.groups += [new] if new.prompts else []
+            row = len(known) + sum(len(group.prompts) for group in new)
+            threshold = ADDED_CONFIDENCE if is_mixed else vocabulary.confidence
+            result.values.append(Value(name, row, threshold, is_negated, not descriptions, is_mixed))
+            if is_mixed or not new:
+                new.append(Group(f"{_plain(vocabulary.name)}.", [], []))
+            new[-1].prompts.append(_fill(descriptions or [words], templates))
+            new[-1].named.append(_named(words, vocabulary.name))
+    result.groups += new
     return result
 
 

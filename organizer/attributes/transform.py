@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from organizer.attributes.conditioning import SCENE, SUBJECT
-from organizer.system.arrays import Floats, Ints, Mask
+from organizer.system.arrays import Floats, Ints, Mask, sigmoid
 
 
 class Scores(NamedTuple):
@@ -37,6 +37,8 @@ class Transform:
     """(K,): -1 where a value stands for the absence of what its rows look for, and otherwise 1."""
     texts: Floats
     """(K, F + 1): plain text scores. They cannot tell whether a value fits, but help to choose between two that do."""
+    priorities: Floats
+    """(K,): added to a value's preference wherever it fits, so that "playground" wins over the broader "park"."""
 
     def globally(self, photos: Floats) -> Scores:
         """Global mode: transform the features (N, F) of many photos."""
@@ -44,7 +46,7 @@ class Transform:
         scene, subject, text = (photos @ rows[:, :-1].T + rows[:, -1] for rows in each_rows)
         # This is `np.logaddexp`, which is several times slower.
         fit = self.signs * (np.maximum(scene, subject) + np.log1p(np.exp(-np.abs(scene - subject))))
-        return Scores(fit, fit + text)
+        return Scores(fit, fit + text + (self.priorities * sigmoid(2 * fit) if self.priorities.any() else 0))
 
     def as_query(self, shares: Floats) -> Floats:
         """Query mode: rows (N, F) to compare with stored features, from photos' shares (N, K) of the values."""

@@ -20,9 +20,10 @@ def regroup(
 
     Example: organizer regroup --dry-run
     """
-    from organizer.jobs import regrouping
+    from organizer.jobs import measuring, regrouping
 
     with opened(context, config) as (catalog, settings):
+        measuring.measure_library(catalog, settings)
         if dry_run:
             _print_preview(regrouping.preview(catalog, settings))
         else:

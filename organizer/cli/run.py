@@ -36,8 +36,8 @@ def run(
         from organizer.jobs import indexing, measuring, regrouping, scanning
 
         scanning.scan_library(catalog, settings)
-        measuring.measure_library(catalog, settings)
         tally = indexing.embed_waiting(catalog, settings, lambda: regrouping.regroup(catalog, settings))
+        measuring.measure_library(catalog, settings)
         changes = regrouping.regroup(catalog, settings)
         _print_tally(catalog, tally)
         _print_albums(catalog.get("album_sizes", {}))
@@ -55,8 +55,8 @@ def index(context: typer.Context, folders: Folders = None, config: Config = None
     with opened(context, config) as (catalog, settings):
         roots.remember(catalog, settings, folders or [])
         scanning.scan_library(catalog, settings)
-        measuring.measure_library(catalog, settings)
         tally = indexing.embed_waiting(catalog, settings)
+        measuring.measure_library(catalog, settings)
         indexing.refresh_if_large(catalog)
         _print_tally(catalog, tally)
 

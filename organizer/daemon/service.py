@@ -88,6 +88,7 @@ class Daemon:
         self._watched: object = None
         self._albums_cue: object = None
         self._owes_albums = True
+        self._was_indexed = False
         self._last_error = ""
 
     def run(self) -> None:
@@ -130,9 +131,14 @@ class Daemon:
         is_waiting = bool(files.waiting(self.catalog, 1))
         if self.index.is_idle and (is_waiting or self.catalog.get("model") != self.settings.model):
             self.index.request()
+        # A scan or an index may bring back photos from before tones were measured.
+        is_indexed = self.scan.is_idle and self.index.is_idle and not is_waiting
+        if is_indexed and not self._was_indexed and photos.unmeasured(self.catalog, limit=1):
+            self.measure.request()
+        self._was_indexed = is_indexed
         # Albums follow at once on a new checkpoint or model, and from time to time during a long index.
         cue = [self.catalog.get(key) for key in ("checkpoints", "model", "wants_albums")]
-        is_caught_up = self.scan.is_idle and self.index.is_idle and self.measure.is_idle and not is_waiting
+        is_caught_up = is_indexed and self.measure.is_idle
         has_photos = self.catalog.value("SELECT 1 FROM vectors LIMIT 1")
         if has_photos and ((self._owes_albums and is_caught_up) or self._albums_cue not in (None, cue)):
             self.regroup.request()
@@ -178,8 +184,7 @@ class Daemon:
         for root in rules.roots:
             threading.Thread(target=watch, args=(root,), daemon=True).start()
         self.scan.request()
-        if photos.unmeasured(self.catalog, limit=1):
-            self.measure.request()
+        self._was_indexed = False
         self._owes_albums = True
         log.info("Watching %s", ", ".join(rules.roots) or "no folders")
 

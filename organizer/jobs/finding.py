@@ -61,6 +61,8 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
     for name, measure in measures.items():
         if measure.classifier.waiting == measure.classifier.values:
             raise UsageError(f"The model cannot tell what the values of {name} look like. Give examples with `label`.")
+    if any(measure.look for measure in measures.values()) and (count := photos.count_unmeasured(catalog)):
+        log.warning("The tone of %d photos is not measured yet, so they rank poorly. `organizer index` does it.", count)
     return search(catalog, model, measures, query)
 
 

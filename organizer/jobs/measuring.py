@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from organizer.catalog import photos
 from organizer.catalog.database import Catalog
 from organizer.encoder import spec
-from organizer.encoder.dispatch import Dispatcher
 from organizer.settings.schema import Settings
 from organizer.system.files import is_within
 from organizer.system.locks import exclusive
@@ -20,6 +19,8 @@ SAVED_TOGETHER = 200
 
 def measure_library(catalog: Catalog, settings: Settings) -> None:
     """An interrupted run resumes, and photos on a drive that is away wait for its return."""
+    if not photos.unmeasured(catalog, limit=1):
+        return
     with exclusive(catalog.folder, "measuring"):
         offline = catalog.get("offline", [])
         waiting = photos.unmeasured(catalog).items()
@@ -31,6 +32,8 @@ def measure(catalog: Catalog, settings: Settings, photo_ids: Mapping[str, int]) 
     """Store the tone of the photo at each path. One that cannot be read stays unmeasured, for the next run."""
     if not photo_ids:
         return
+    from organizer.encoder.dispatch import Dispatcher
+
     tones: dict[int, object] = {}
     with (
         Dispatcher(settings, spec.ensure(catalog.get("model")), len(photo_ids), embeds=False) as workers,

@@ -10,7 +10,7 @@ from organizer.attributes import clustering, groups
 from organizer.attributes.classifier import NONE, Classifier
 from organizer.attributes.clustering import Assignment
 from organizer.attributes.transform import Scores
-from organizer.catalog import corrections, filings, vectors
+from organizer.catalog import corrections, filings, photos, vectors
 from organizer.catalog.database import Catalog
 from organizer.catalog.index import Index
 from organizer.jobs.classifiers import Classifiers
@@ -19,7 +19,7 @@ from organizer.settings.vocabulary import RECORDED, Attributes
 from organizer.system.arrays import Ints, Mask
 
 CHUNK = 100_000
-DETAILS_FROM = ("object", "location", "color", "lighting", "count")
+DETAILS_FROM = ("object", "location", "color", "lighting", "count", "shot size")
 """The attributes whose values tell apart two groups that would have the same name."""
 FEWEST_FOR_NEW_GROUPS = 100
 
@@ -70,7 +70,7 @@ def assign(classifiers: Classifiers, name: str, ids: Ints, scores: Scores, store
 def sort(catalog: Catalog, settings: Settings, ids: Ints) -> dict[str, Column]:
     names, classifiers = Attributes(settings).in_albums, Classifiers(catalog, settings)
     scores = transform(classifiers, [name for name in names if name not in RECORDED], ids)
-    columns = {}
+    columns, unmeasured = {}, photos.unmeasured(catalog).values()
     for name in names:
         stored = filings.stored(catalog, name)
         if name in RECORDED:
@@ -80,6 +80,10 @@ def sort(catalog: Catalog, settings: Settings, ids: Ints) -> dict[str, Column]:
             column = _by_group(classifiers, name, ids, scores.pop(name), stored, count)
         else:
             column = _by_value(classifiers, name, ids, scores.pop(name), stored)
+        if name not in RECORDED and column.basis.clusters is None:
+            # Without its tone a photo would be filed badly, only to move again once that is measured.
+            albums = {*classifiers[name].albums, UNSORTED}
+            column.values |= {photo: stored[photo] for photo in unmeasured if stored.get(photo) in albums}
         # A photo that is offline through a change of model has no new vector, and stays where it is.
         column.values = stored | column.values | corrections.in_force(catalog, name)
         columns[name] = column
@@ -87,9 +91,9 @@ def sort(catalog: Catalog, settings: Settings, ids: Ints) -> dict[str, Column]:
 
 
 def _by_value(classifiers: Classifiers, name: str, ids: Ints, scores: Scores, stored: dict[int, str]) -> Column:
-    assignment, photos, albums = assign(classifiers, name, ids, scores, stored), ids.tolist(), classifiers[name].albums
-    values = dict(zip(photos, (albums[index] for index in assignment.chosen.tolist()), strict=True))
-    confidence = dict(zip(photos, assignment.confidence.tolist(), strict=True))
+    assignment, albums = assign(classifiers, name, ids, scores, stored), classifiers[name].albums
+    values = dict(zip(ids.tolist(), (albums[index] for index in assignment.chosen.tolist()), strict=True))
+    confidence = dict(zip(ids.tolist(), assignment.confidence.tolist(), strict=True))
     basis = Basis(classifiers.definition(name), classifiers.evidence(name))
     is_own = not classifiers.vocabularies[name].based_on
     is_empty = is_own and (assignment.chosen == NONE).all() and not classifiers.corrected(name)

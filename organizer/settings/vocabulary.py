@@ -18,7 +18,7 @@ from organizer.system.files import bundled
 RECORDED = ("place", "country", "year", "month")
 """Attributes that are read from the file, and need no model."""
 TEMPLATES = ["a photo of {}.", "{}."]
-CONFIDENCE = 0.35
+CONFIDENCE, TYPED_CONFIDENCE = 0.35, 0.3
 KEPT_AS_TYPED = ("look", "season", "sport", "time of day")
 """Catalogs from before these were built in hold albums and corrections under users' own spellings, such as `Sports`."""
 
@@ -176,4 +176,4 @@ def _customise(name: str, attribute: AttributeSettings) -> Vocabulary:
     values = attribute.values or {value: [] for value in (base.values if base else ()) if fold(value) not in added}
     described = {value: given or ours.get(fold(value), []) for value, given in (values | attribute.add).items()}
     wordings = base.wordings if base and base.name == name else [name]
-    return Vocabulary(wordings, described, based_on=base.name if base else "")
+    return Vocabulary(wordings, described, confidence=TYPED_CONFIDENCE, based_on=base.name if base else "")
