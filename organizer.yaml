@@ -26,11 +26,13 @@ albums:
 # Which albums are written. `organizer attributes` lists the built-in ones.
 attributes:
   location:
+    # add: [playground]      # extend a built-in attribute; `values` would replace its values
   color:
   shot size:
   # place:                   # also country, year and month, read from each file
   # pet:
   #   values: [cat, dog, rabbit]
+  # has a dog: [yes, no]
   # mood:
   #   clusters: 4            # find four groups, in place of one for each value
 
