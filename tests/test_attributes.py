@@ -43,10 +43,11 @@ def test_added_values_are_read_one_by_one_so_that_two_are_not_taken_for_opposite
 
 def test_new_attributes_need_no_training_and_leave_other_photos_out(full):
     typed = {"pet": ["cat", "dog", "rabbit"], "coffee": ["yes", "no"], "object": {"add": ["space rocket"]}}
-    full.configure(attributes=typed | {"season": None})
+    full.configure(attributes=typed | {"season": None, "no coffee": ["yes", "no"]})
     full.regroup()
     assert filed(full, "pet") == ["cat/chelsea.png"]
     assert [link for link in full.links("coffee") if not link.startswith("no/")] == ["yes/coffee.png"]
+    assert [link for link in full.links("no coffee") if not link.startswith("yes/")] == ["no/coffee.png"]
     assert {"space rocket/rocket.jpg", "cat/chelsea.png"} <= set(full.links("object"))
     assert not {"coffee.png", "coins.png", "astronaut.png"} & {link.split("/")[1] for link in filed(full, "season")}
     assert not (full.data / "models").exists()

@@ -49,6 +49,15 @@ def test_fifteen_rejections_clear_most_of_a_wrong_album_and_spare_the_right_phot
     assert share_filed(0) > 0.8
 
 
+def test_a_few_moves_do_not_empty_an_album_that_is_right():
+    world = World()
+    photos, truth = world.photos(1000, [0.1, 0.1, 0, 0, 0.8])
+    classifier, moved = Classifier.generate(world.start, ASKED, world.texts), np.flatnonzero(truth == 0)[:6]
+    classifier.transform.detectors *= 3  # As sure as a pretrained value is.
+    teaching.teach(classifier, photos[moved], np.full(6, NONE), np.delete(photos, moved, 0))
+    assert np.mean(clustering.by_value(classifier, classifier.score(photos)).chosen[truth == 0] == 0) > 0.5
+
+
 def test_one_odd_correction_does_not_drag_similar_photos_along(full):
     full.run("label", "photos/red0.jpg", "color=blue")
     assert {"blue/red0.jpg", *(f"red/red{n}.jpg" for n in range(1, 6))} <= set(full.links())
@@ -90,3 +99,4 @@ def test_labels_teach_values_whose_names_mean_nothing_and_outlast_a_damaged_chec
     path.write_bytes(path.read_bytes()[:5000])
     assert "damaged" in full.run("regroup").stderr
     check_piles(full)
+    assert "before any training" in full.run("train", "--rollback").stdout

@@ -109,6 +109,8 @@ def test_output_suits_where_it_goes(space):
     [
         (["photos/red0.jpg", "--attr", "stile"], "Did you mean 'style'? Known: action"),
         (["photos/red0.jpg", "--attr", "tax bracket"], "Unknown attribute 'tax bracket'"),
+        (["photos/red0.jpg", "--attr", "color and location"], "an --attr of its own"),
+        (["photos/red0.jpg", "--attr", "not the color"], "'color:-1'"),
         (["photos/red0.jpg", "--attr", "style:much"], "must be a number"),
         (["photos/red0.jpg", "--since", "30/06/2024"], "not a date"),
         (["photos/red0.jpg", "--where", "color=bleu"], "Did you mean 'blue'"),
@@ -126,6 +128,13 @@ def test_saved_searches_keep_themselves_up_to_date(space):
     space.add("red2.jpg")
     space.sync()
     assert space.links("saved searches") == ["cats/chelsea.png", *(f"reds/red{n}.jpg" for n in range(3))]
+
+
+def test_a_saved_search_that_waits_for_examples_holds_up_no_other_album(space):
+    searches = {name: {"like": "photos/red0.jpg", "attr": name} for name in ("pile", "look")}
+    space.configure(attributes={"color": None, "pile": ["alpha", "beta"]}, searches=searches)
+    assert "stays empty" in space.run("regroup").stderr
+    assert [link.split("/")[0] for link in space.links("saved searches")] == ["look"] * 4
 
 
 def test_duplicates_lists_exact_and_near_copies(full):

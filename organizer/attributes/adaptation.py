@@ -19,7 +19,8 @@ SCHEDULE = Schedule(steps=150, learning_rate=1.5e-3)
 NEIGHBOURS = 5
 NEAR_ABOVE = 0.4
 """The cosine between centred vectors at which a neighbour begins to count."""
-NEIGHBOUR_PULL = 0.3
+NEIGHBOUR_PULL = 0.12
+"""A stronger pull gains nothing, and misfiles the first photos of values that the library lacks."""
 UNLABELLED_WEIGHT, MAX_UNLABELLED = 0.5, 1000
 IMPORTANCE = 0.25
 BLOCK = 1024

@@ -52,15 +52,15 @@ class Classifier:
         given, values = condition(network, prompts, texts), prompts.values
         output = forward(network.weights, given)
         # Values of one attribute tend to be of one kind: "Oma" beside "Anna" is somebody's name.
-        is_private = (output.private + output.private.mean()) / 2 > PRIVATE_ABOVE
-        waits = is_private & [value.is_bare and value.name not in trained for value in values]
+        is_bare = np.array([value.is_bare for value in values])
+        is_private = is_bare & ((output.private + output.private @ is_bare / max(is_bare.sum(), 1)) / 2 > PRIVATE_ABOVE)
+        waits = is_private & [value.name not in trained for value in values]
         is_negated = ~waits & [value.is_negated for value in values]
         detectors = network.reference.for_raw_features(output.rows)
         detectors[waits] = 0
         detectors[waits, :, -1] = NEVER
 
-        untrained = np.mean([value.is_bare for value in values])
-        gains = (KNOWN_TEXT_GAIN + untrained * (NEW_TEXT_GAIN - KNOWN_TEXT_GAIN)) * ~(is_private | is_negated)
+        gains = (KNOWN_TEXT_GAIN + is_bare.mean() * (NEW_TEXT_GAIN - KNOWN_TEXT_GAIN)) * ~(is_private | is_negated)
         text_rows = network.reference.for_raw_features(gains[:, None] * given.ingredients[:, VALUE])
         signs, priorities = np.where(is_negated, -1, 1), ADDED_PRIORITY * ~is_negated * [v.is_added for v in values]
         transform = Transform(detectors, *(each.astype(np.float32) for each in (signs, text_rows, priorities)))

@@ -13,7 +13,8 @@ BLOCK = 65_536
 WORTH_A_GPU = 10**9
 """Comparisons in one call that repay copying the points to a GPU."""
 ANCHOR_PHOTOS, ANCHOR_SHARE = 5, 0.1
-LEAN_GAIN, LEAN_FROM, LEAN_ON_FIT = 2.5, 0.6, 0.55
+LEAN_GAIN, LEAN_FROM, LEAN_ON_FIT, LEAN_SMOOTHING = 3.5, 0.42, 0.75, 0.25
+"""Set so that only a value with a fifth of the library or more leans. More would misfile a new value's first photos."""
 IMAGINED_PHOTOS = 500
 STAY_SHARE = 0.6
 """A filed photo stays while its confidence keeps this share of both the threshold and its best rival's."""
@@ -67,7 +68,7 @@ def leaning(classifier: Classifier, sample: Scores) -> Scores:
     usual = classifier.shares(classifier.score(classifier.reference.imagine(IMAGINED_PHOTOS)))[:, :-1].mean(0)
     # A library of a few photos says little, so it is counted together with ten usual ones.
     here = (classifier.shares(sample)[:, :-1].sum(0) + 10 * usual) / (len(sample.fit) + 10)
-    excess = LEAN_GAIN * (np.log((here + 0.1) / (usual + 0.1)) - LEAN_FROM).clip(0)[None]
+    excess = LEAN_GAIN * (np.log((here + LEAN_SMOOTHING) / (usual + LEAN_SMOOTHING)) - LEAN_FROM).clip(0)[None]
     excess[:, np.isin(classifier.values, classifier.by_example)] = 0  # Those are measured against this library already.
     return Scores(LEAN_ON_FIT * excess, excess)
 

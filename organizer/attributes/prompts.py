@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from organizer.settings.schema import UNSORTED
 from organizer.settings.vocabulary import TEMPLATES, Vocabulary, built_in, fold
 
-ADDED_CONFIDENCE = 0.5
+ADDED_CONFIDENCE = 0.4
 """A value that is added to built-in ones takes photos from them, so it must be surer than other typed values."""
 
 YES = re.compile("yes|y|true|with|present|ja|oui|s[iíì]|sim|tak|kyllä|ano|да|是|はい|예")
 THE_REST = re.compile(
     "no|n|false|without|absent|nein|non|não|nee|nej|nei|nie|ei|ne|нет|否|不是|いいえ|아니요"
-    "|none|neither|others?|(the )?rest|(everything|something) else|misc|andere|sonstiges?|autres?|otr[oa]s?|altro"
+    "|none|neither|others?|(the )?rest|(everything|something) else|misc"
+    "|andere|sonstiges?|autres?|otr[oa]s?|altro|outr[oa]s?|其他|その他"
 )
 NEGATION = re.compile(
     "(no|not|non|without|kein|keine|ohne|nicht|sans|pas de|pas|sin|senza|sem|geen|zonder|niet|без|не) (an? )?(?=.)"
@@ -51,7 +52,7 @@ class Value:
     is_bare: bool = False
     """Whether all that is known of it is the word that the user typed, which may say nothing about photos."""
     is_added: bool = False
-    """Whether the user put it beside built-in values."""
+    """Whether the user put it among values that are mostly built in."""
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Prompts:
 def of(vocabulary: Vocabulary) -> Prompts:
     """Built-in values are always read among all of their kind, as in pretraining.
 
-    New ones form a second group. Beside built-in values each is read alone, since two would be taken for opposites.
+    New ones form a second group. A few among built-in values are each read alone, or two would pass for opposites.
     """
     base = built_in().get(vocabulary.based_on)
     known = list(base.values.values()) if base else []
@@ -76,8 +77,8 @@ def of(vocabulary: Vocabulary) -> Prompts:
     is_whole = base is not None and all(each in vocabulary.values.values() for each in known)
     # Where values were dropped, a photo's best remaining value may fit it poorly.
     known_threshold = max(base.confidence, 0 if is_whole else vocabulary.confidence) if base else 0
-    templates = list(dict.fromkeys([*TEMPLATES, *(base.templates if base else ())]))
-    is_mixed = any(each in known for each in vocabulary.values.values())
+    templates = list(dict.fromkeys([*TEMPLATES, *(base.templates if base and base.shares_templates else ())]))
+    is_mixed = 2 * sum(each in known for each in vocabulary.values.values()) > len(vocabulary.values)
     new: list[Group] = []
     for name, descriptions in vocabulary.values.items():
         if descriptions in known:
@@ -88,9 +89,11 @@ def of(vocabulary: Vocabulary) -> Prompts:
             words, is_negated = (fold(name), False) if descriptions else _meaning(name, vocabulary.name)
             row = len(known) + sum(len(group.prompts) for group in new)
             threshold = ADDED_CONFIDENCE if is_mixed else vocabulary.confidence
+            if is_negated:  # "No dog" begins where "dog" would end.
+                threshold = 1 - threshold
             result.values.append(Value(name, row, threshold, is_negated, not descriptions, is_mixed))
             if is_mixed or not new:
-                new.append(Group(f"{_plain(vocabulary.name)}.", [], []))
+                new.append(Group(f"{_meaning('yes', vocabulary.name)[0]}.", [], []))
             new[-1].prompts.append(_fill(descriptions or [words], templates))
             new[-1].named.append(_named(words, vocabulary.name))
     result.groups += new

@@ -17,7 +17,7 @@ MAX_EXAMPLES = 120
 """For each album, the latest that count. Training learns from all of them."""
 UNDESCRIBED_BELOW, FEWEST_TO_REDEFINE = -2.5, 3
 """A word does not describe its examples if it typically gives them such log-odds, and there are at least so many."""
-EDGE, STEEPNESS = 0.68, 12.0
+EDGE, STEEPNESS = 0.74, 12.0
 """An album defined by examples ends this far along the way from an ordinary photo to a typical example."""
 USUAL_LIKENESS = 0.45
 """Between two photos of one album. It stands in where there are too few examples to measure it."""
@@ -25,7 +25,9 @@ SETTLED_ABOVE = 3.0
 """An example that its value already fits, or misses, by these log-odds has nothing to teach."""
 FREEDOM = 3.0
 """The most that one example may change the log-odds of a photo just like it, unless its album is plainly wrong."""
-FEWEST_REJECTIONS, MAX_STRENGTH = 6, 20
+DOUBTING, CONDEMNING = 7, 13
+"""With so many rejections an album begins to be taken for wrong as a whole, and with so many it fully is."""
+MAX_STRENGTH = 20
 TRUSTED_DEPTH, DEPTH_GAIN, MOST_CLEARED = 0.4, 2.2, 0.85
 """Depth is the share of an album that is less sure than its rejected photos. It is 0.5 if they are typical of it."""
 FILED_ABOVE = -0.6
@@ -69,33 +71,38 @@ def teach(classifier: Classifier, examples: Floats, albums: Ints, library: Float
             classifier.by_example.append(name)
 
     fit = classifier.score(photos).fit
+    # A photo that was moved to "Oma" was still taken in the garden, and is no sign that the garden album is wrong.
+    is_objection = ~np.isin(albums, [classifier.values.index(name) for name in classifier.by_example])
     for value, name in enumerate(classifier.values):
         margins = np.where(albums == value, 1, -1) * fit[:count, value]
         told = np.flatnonzero(margins < SETTLED_ABOVE)[-MAX_EXAMPLES:]
         if len(told) and name not in classifier.waiting:
             kernel = likeness[:, told] + BIAS_SHARE
-            amounts = _amounts(kernel, fit[:, value], told, albums == value, is_trusted=name not in classifier.bare)
+            amounts = FREEDOM * _regress(FREEDOM * kernel, fit[:, value], told, albums == value)
+            is_rejected = (is_objection & (albums != value) & (fit[:count, value] > FILED_ABOVE))[told]
+            effects = kernel[told] @ amounts - kernel[told].diagonal() * amounts
+            rejected, is_trusted = fit[told, value][is_rejected], name not in classifier.bare
+            amounts *= _strength(rejected, effects[is_rejected], fit[count:, value], is_trusted=is_trusted)
             row = amounts @ likeness_rows[told]
             row[-1] += BIAS_SHARE * amounts.sum()
             classifier.transform.shift(value, reference.for_raw_features(row))
 
 
-def _amounts(kernel: Floats, start: Floats, told: Ints, is_member: Mask, *, is_trusted: bool) -> Floats:
-    """Each told example's share in the new row. A trusted value is one that was pretrained or described."""
-    amounts = FREEDOM * _regress(FREEDOM * kernel, start, told, is_member)
-    is_rejected = ~is_member[told] & (start[told] > FILED_ABOVE)
-    library = start[len(is_member) :]
-    if is_rejected.sum() < FEWEST_REJECTIONS or not len(album := library[library > FILED_ABOVE]):
-        return amounts
-    # Rejections from an album's doubtful fringe say that the rest is right. Those from its heart say that it is
-    # wrong, and then the row is made strong enough to have cleared most of them, each judged without its own share.
-    depth = np.mean(start[told][is_rejected, None] > album)
+def _strength(rejected: Floats, effects: Floats, library: Floats, *, is_trusted: bool) -> float:
+    """What to multiply a value's new row by. A trusted value is one that was pretrained or described.
+
+    Rejections from an album's doubtful fringe say that the rest is right. Many from its heart say that it is wrong,
+    and then the row is made strong enough to have cleared most of them. `rejected` and `library` are log-odds, and
+    `effects` are the row's on the rejected photos, each without that photo's own share in it.
+    """
+    if len(rejected) <= DOUBTING or not len(album := library[library > FILED_ABOVE]):
+        return 1
+    depth = np.mean(rejected[:, None] > album)
     if is_trusted and depth < TRUSTED_DEPTH:
-        return amounts
-    effects = (kernel[told] @ amounts - kernel[told].diagonal() * amounts)[is_rejected]
-    needed = (start[told][is_rejected] - FILED_ABOVE) / (-effects).clip(1e-3)
-    strength = float(np.quantile(needed, min(DEPTH_GAIN * depth, MOST_CLEARED)))
-    return amounts * min(max(strength, 1), MAX_STRENGTH)
+        return 1
+    needed = np.quantile((rejected - FILED_ABOVE) / (-effects).clip(1e-3), min(DEPTH_GAIN * depth, MOST_CLEARED))
+    conviction = min(1, (len(rejected) - DOUBTING) / (CONDEMNING - DOUBTING))
+    return float(np.clip(needed, 1, MAX_STRENGTH) ** conviction)
 
 
 def _prototype(rows: Floats, likeness: Floats) -> Floats:

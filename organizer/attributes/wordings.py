@@ -9,13 +9,15 @@ import yaml
 
 from organizer.settings.vocabulary import Attributes, built_in, fold
 from organizer.system.arrays import Floats, unit
-from organizer.system.errors import unknown
+from organizer.system.errors import UsageError, unknown
 from organizer.system.files import bundled
 
 MISSPELT_ABOVE = 0.8
 LEAST_COSINE, LEAST_LEAD = 0.4, 0.04
 MAX_LENGTH = 200
 REFUSED = ""
+LISTING = re.compile(r"\b(and|or)\b|[,+&]")
+OPPOSITE = re.compile(r"\b(not|no|different|another|other|unlike|except|without)\b")
 
 
 def examples() -> dict[str, str]:
@@ -36,18 +38,24 @@ def interpret(
     words, known = fold(wording).strip("?"), examples() | {fold(name): name for name in attributes.names}
     name = known.get(words, known.get(f"the {words}"))
     if name is None and words and len(words) <= MAX_LENGTH:
+        if len(mentioned := _mentioned(words, known)) > 1 and LISTING.search(words):
+            raise UsageError(f"'{wording}' names {' and '.join(sorted(mentioned))}. Give each an --attr of its own.")
+        if mentioned and OPPOSITE.search(words):
+            raise UsageError(f"For photos that differ in an attribute, write --attr '{min(mentioned)}:-1'.")
         is_misspelt = difflib.get_close_matches(words, list(map(fold, attributes.names)), 1, MISSPELT_ABOVE)
-        name = _mentioned(words, known) or (None if is_misspelt else _nearest(words, known, encode, encode_known))
+        if len(mentioned) == 1:
+            name = mentioned.pop()
+        elif not is_misspelt:
+            name = _nearest(words, known, encode, encode_known)
     if found := name and attributes.find(name):
         return found
     raise unknown("attribute", wording, attributes.names)
 
 
-def _mentioned(words: str, known: dict[str, str]) -> str | None:
-    """The attribute that is named in the words, as in "similar lighting", if only one is."""
+def _mentioned(words: str, known: dict[str, str]) -> set[str]:
+    """The attributes that are named in the words, as in "similar lighting"."""
     found = [each for each in known if re.search(rf"\b{re.escape(each)}s?\b", words)]
-    whole = {known[each] for each in found if not any(each in other != each for other in found)} - {REFUSED}
-    return whole.pop() if len(whole) == 1 else None
+    return {known[each] for each in found if not any(each in other != each for other in found)} - {REFUSED}
 
 
 def _nearest(

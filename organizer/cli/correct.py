@@ -28,7 +28,7 @@ def label(
 ) -> None:
     """File photos under a value, for good.
 
-    The value `unsorted` means "none of these". The next training learns from it.
+    The value `unsorted` means "none of these". Similar photos follow.
 
     Example: organizer label IMG_2041.jpg location=beach
     """

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from organizer.albums.plan import SEARCHES, safe
+from organizer.attributes.classifier import confidence
 from organizer.catalog.database import Catalog
 from organizer.jobs import examples
 from organizer.jobs.classifiers import Classifiers
@@ -90,10 +91,10 @@ def least_certain(catalog: Catalog, name: str) -> list[int]:
 
 
 def suggestions(catalog: Catalog, settings: Settings, name: str, photo_id: int) -> list[tuple[str, float]]:
-    """The attribute's values for one photo with their probabilities, likeliest first."""
+    """The attribute's values for one photo with the confidence in each, likeliest first."""
     if not (example := examples.of_photo(catalog, photo_id)):
         return []
     classifier = Classifiers(catalog, settings)[name]
-    shares = classifier.shares(classifier.score(example.features[None]))[0]
-    chances = dict(zip(classifier.albums, shares.tolist(), strict=True))
+    sure = confidence(classifier.score(example.features[None]))[0].tolist()
+    chances = dict(zip(classifier.albums, [*sure, 1 - max(sure)], strict=True))
     return sorted((pair for pair in chances.items() if pair[0] != UNSORTED), key=lambda pair: -pair[1])

@@ -104,8 +104,10 @@ def labels(catalog: Catalog) -> list[Labelled]:
     return [Labelled(i, path, name, (told,) if isinstance(told, str) else tuple(told)) for i, path, name, told in rows]
 
 
-def publish(catalog: Catalog, summary: Summary, network: Hypernetwork, labelled: list[Labelled]) -> int:
-    """Save a checkpoint, make it current, and return its number."""
+def publish(
+    catalog: Catalog, summary: Summary, network: Hypernetwork, labelled: list[Labelled], *, replace: bool
+) -> int:
+    """Save a checkpoint after the current one, or in its place, and return its number."""
     number: int = catalog.get("last_checkpoint", 0) + 1
     path = path_of(catalog, number)
     path.parent.mkdir(exist_ok=True)
@@ -113,7 +115,8 @@ def publish(catalog: Catalog, summary: Summary, network: Hypernetwork, labelled:
     with catalog.writing():
         catalog.set("last_checkpoint", number)
         catalog.set(f"labels/{number}", labelled)
-        keep(catalog, [*catalog.get("checkpoints", []), number][-KEPT:])
+        earlier = catalog.get("checkpoints", [])
+        keep(catalog, [*(earlier[:-1] if replace else earlier), number][-KEPT:])
     for stale in set(path.parent.iterdir()) - {path_of(catalog, n) for n in catalog.get("checkpoints")}:
         stale.unlink()
     return number

@@ -22,8 +22,14 @@ log = logging.getLogger(__name__)
 
 MAX_WORDS_LENGTH = 2000
 SAVED_LIMIT = 10_000
+SAVED_BY_LOOK = 50
+"""The size of a saved search by `look`, in which likeness fades with no edge between matches and the rest."""
 SAVED_SHARING, SAVED_ALIKE = 0.8, 0.75
 """The least score for a saved search's album: with attributes, and alike overall."""
+
+
+class NeedsExamples(UsageError):
+    """An attribute's values mean nothing to the model yet."""
 
 
 @dataclass
@@ -60,7 +66,7 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
     measures = {name: classifiers.measure(name) for name in query.weights if name not in RECORDED}
     for name, measure in measures.items():
         if measure.classifier.waiting == measure.classifier.values:
-            raise UsageError(f"The model cannot tell what the values of {name} look like. Give examples with `label`.")
+            raise NeedsExamples(f"The values of {name} mean nothing to the model. Give examples with `label`.")
     if any(measure.look for measure in measures.values()) and (count := photos.count_unmeasured(catalog)):
         log.warning("The tone of %d photos is not measured yet, so they rank poorly. `organizer index` does it.", count)
     return search(catalog, model, measures, query)
@@ -98,9 +104,14 @@ def saved(catalog: Catalog, settings: Settings, search: SavedSearch) -> set[int]
             log.warning("The example %s of a saved search is missing.", path)
     if not (like or search.text):
         return set()
-    request = Request(like, search.attr if like else [], search.text, search.where, top=search.top or SAVED_LIMIT)
-    floor = float("-inf") if search.top else SAVED_SHARING if search.attr else SAVED_ALIKE
-    found = {result.photo_id for result in find(catalog, settings, request, floor)}
+    top = search.top or (SAVED_BY_LOOK if "look" in Attributes(settings).weights(search.attr) else None)
+    request = Request(like, search.attr if like else [], search.text, search.where, top=top or SAVED_LIMIT)
+    floor = float("-inf") if top else SAVED_SHARING if search.attr else SAVED_ALIKE
+    try:
+        found = {result.photo_id for result in find(catalog, settings, request, floor)}
+    except NeedsExamples as error:
+        log.warning("A saved search stays empty for now. %s", error)
+        return set()
     return found | {e.photo_id for e in like if e.photo_id and not (search.top or search.where or search.text)}
 
 

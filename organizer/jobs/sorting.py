@@ -104,7 +104,7 @@ def _advice(name: str, classifier: Classifier, *, is_empty: bool) -> str:
     if not (lacking := classifier.waiting or classifier.values * is_empty):
         return ""
     listed = ", ".join(lacking[:5]) + ", ..." * (len(lacking) > 5)
-    problem = f"the model cannot tell from the words what {listed} look like" if classifier.waiting else "no photo fits"
+    problem = f"the model can make nothing of the words ({listed})" if classifier.waiting else "no photo fits"
     command = f"organizer label PHOTO... {shlex.quote(f'{name}={lacking[0]}')}"
     return f"{name}: {problem}, so nothing is filed there until you give examples. About ten each will do: {command}"
 
@@ -127,7 +127,7 @@ def _by_group(
     albums = [*classifiers[name].values, UNSORTED]
     values = [albums[index] for index in clustering.by_value(classifiers[name], scores).chosen.tolist()]
     found = groups.find(scores, values, count, [known.get(stored.get(photo)) for photo in ids.tolist()], details)
-    titles = {each: str(each or UNSORTED) for each in dict.fromkeys(found)}
+    titles = {each: str(each or classifiers[name].albums[NONE]) for each in dict.fromkeys(found)}
     basis.names = [each for each in titles if each]
     basis.grouped_photos = earlier.grouped_photos if continues else len(ids)
     advice = _advice(name, classifiers[name], is_empty=False)

@@ -125,7 +125,8 @@ def _train(catalog: Catalog, settings: Settings, given: list[Labelled]) -> Repor
     report.accepted = must_replace or float(np.mean(gains or 0)) >= -TOLERATED_LOSS
     if report.accepted:
         summary = Summary(model, checkpoints.shipped_checksum(model), adapted)
-        report.checkpoint = checkpoints.publish(catalog, summary, network, known)
+        # A renewal takes the old one's place. Otherwise a rollback would lead back to it, and to another renewal.
+        report.checkpoint = checkpoints.publish(catalog, summary, network, known, replace=must_replace and not given)
     catalog.set("trained_on", inputs)
     return report
 

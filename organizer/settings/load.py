@@ -11,7 +11,7 @@ import platformdirs
 from cronsim import CronSim, CronSimError
 
 from organizer.settings import typed, vocabulary
-from organizer.settings.schema import Cluster, Settings
+from organizer.settings.schema import AttributeSettings, Cluster, Settings
 from organizer.system.errors import UsageError, unknown
 from organizer.system.files import is_within
 
@@ -57,6 +57,8 @@ def load(path: Path) -> Settings:
             given.setdefault("combine", [])
         if "device" in given:
             given["device"] = given["device"].lower()
+        for name, attribute in given.get("attributes", {}).items():
+            _check_attribute(name, attribute)
         settings = msgspec.convert(given, Settings, strict=False)
         _resolve_paths(settings, path.parent)
         _resolve_names(settings)
@@ -72,6 +74,14 @@ def check_apart(settings: Settings, folders: list[str]) -> None:
         for key, ours in (("albums.path", settings.albums.path), ("data_dir", settings.data_dir)):
             if is_within(folder, ours):
                 raise UsageError(f"The library folder {folder} lies in `{key}`. Give `{key}` its own folder.")
+
+
+def _check_attribute(name: str, given: object) -> None:
+    """Checked among the rest, its message would not say which attribute is at fault."""
+    try:
+        msgspec.convert(given, AttributeSettings, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(str(error).replace("$", f"attributes.{name}")) from None
 
 
 def _resolve_paths(settings: Settings, base: Path) -> None:

@@ -19,6 +19,8 @@ RECORDED = ("place", "country", "year", "month")
 """Attributes that are read from the file, and need no model."""
 TEMPLATES = ["a photo of {}.", "{}."]
 CONFIDENCE, TYPED_CONFIDENCE = 0.35, 0.3
+SWITCH_WORDS = ("yes", "true", "on", "no", "false", "off")
+"""After a built-in name, one of these is a mistake. `sport: [yes]` is the exception, and means "any sport"."""
 KEPT_AS_TYPED = ("look", "season", "sport", "time of day")
 """Catalogs from before these were built in hold albums and corrections under users' own spellings, such as `Sports`."""
 
@@ -31,6 +33,8 @@ class Vocabulary(msgspec.Struct, forbid_unknown_fields=True):
     values: dict[str, list[str]]
     """Each value's descriptions. One that ends in a full stop is a whole prompt; others fill `templates`."""
     templates: list[str] = msgspec.field(default_factory=lambda: TEMPLATES)
+    shares_templates: bool = False
+    """Whether users' own values fill them too. Most would not fit, as "day" does not fit "a photo taken {}"."""
     otherwise: list[str] = []
     """Prompts for photos to which the attribute does not apply."""
     optional: bool = True
@@ -77,6 +81,9 @@ def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, Attribute
     standard: dict[str, AttributeSettings] = {}
     for given, attribute in attributes.items():
         name = spellings.get(fold(given))
+        switch = fold(" ".join(attribute.values))
+        if name and name != "sport" and _is_respelling(given, name) and switch in SWITCH_WORDS:
+            raise UsageError(f"`attributes.{given}` is not a switch. Write `{given}:` alone, or leave the line out.")
         if name is None and not attribute.values:
             raise _needs_values(given, attribute)
         # With values of its own, `scene` or `medium` is the user's attribute, not a synonym of ours.
@@ -90,7 +97,7 @@ def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, Attribute
         if UNSORTED in folded:
             raise UsageError(f"`attributes.{given}`: '{UNSORTED}' is kept for photos that no value fits.")
         if len(set(folded)) < len(folded):
-            raise UsageError(f"`attributes.{given}` has two values that differ only in case, `-` or `_`.")
+            raise UsageError(f"`attributes.{given}` has a value twice. Case, `-` and `_` make no difference.")
         standard[name] = attribute
     return standard
 
