@@ -26,7 +26,7 @@ albums:
 # Which albums are written. `organizer attributes` lists the built-in ones.
 attributes:
   location:
-    # add: [playground]      # extend a built-in attribute; `values` would replace its values
+    # add: [waterfall]       # extend a built-in attribute; `values` would replace its values
   color:
   shot size:
   # place:                   # also country, year and month, read from each file

@@ -38,7 +38,7 @@ class Transform:
     texts: Floats
     """(K, F + 1): plain text scores. They cannot tell whether a value fits, but help to choose between two that do."""
     priorities: Floats
-    """(K,): added to a value's preference wherever it fits, so that "playground" wins over the broader "park"."""
+    """(K,): added to a value's preference wherever it fits, so that "waterfall" wins over the broader "forest"."""
 
     def globally(self, photos: Floats) -> Scores:
         """Global mode: transform the features (N, F) of many photos."""
