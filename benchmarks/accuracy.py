@@ -19,7 +19,6 @@ from organizer.attributes.hypernetwork import Hypernetwork
 from organizer.attributes.likeness import Measure
 from organizer.attributes.measures import percent
 from organizer.attributes.reference import Reference
-from organizer.catalog.database import Catalog
 from organizer.jobs import evaluating, indexing, regrouping, scanning, training
 from organizer.library.features import PIXEL_COLUMNS, VECTOR
 from organizer.settings.vocabulary import built_in
@@ -66,11 +65,9 @@ def everyday(lab):
         for photo in (lab.photos[row] for row in lab.test):
             shutil.copy2(photo.path, home / "photos")
             table.writerow([photo.path.name, *(photo.cells[name] for name in site.settings.attributes)])
-    with Catalog(lab.scratch / lab.model) as embedded, site.catalog() as catalog:
-        embedded.sqlite.backup(catalog.sqlite)
-        catalog.delete("files", [{}])
-        catalog.sqlite.execute("UPDATE photos SET path = NULL")
-        catalog.sqlite.execute("DELETE FROM state WHERE key NOT IN ('id', 'model')")
+    # Starting from the catalog that pretraining filled, no photo is embedded again.
+    shutil.copytree(lab.scratch / lab.model, site.settings.data_dir)
+    with site.catalog() as catalog:
         scanning.scan_library(catalog, site.settings)
         indexing.embed_waiting(catalog, site.settings)
         measured = weights.shipped(site.settings.model)._replace(network=lab.network)

@@ -18,7 +18,7 @@ COPIES = 5
 
 def answer_at_once(task):
     sizes = {"fingerprint": 16, "palette": 44, "tone": 78, "layout": 64}
-    return [Embedded(bytes(1536), {"kind": "image"} | {k: os.urandom(n) for k, n in sizes.items()}) for _ in task.files]
+    return [Embedded(bytes(1536), own_metadata=b"", **{k: os.urandom(n) for k, n in sizes.items()}) for _ in task.files]
 
 
 def main(jpegs, scratch):
@@ -27,7 +27,7 @@ def main(jpegs, scratch):
         for copy in range(COPIES):
             (scratch / f"photos/{copy}-{path.name}").write_bytes(path.read_bytes() + b"%d" % copy)
     os.sync()
-    dispatch.run = answer_at_once
+    dispatch.WORK = "benchmarks.coordinator:answer_at_once"
     quiet = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with LocalCluster(n_workers=2, threads_per_worker=1, **quiet) as cluster:
         for shared in (True, False):

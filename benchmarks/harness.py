@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import yaml
 
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.settings import load
 
 ORGANIZER = str(Path(sys.executable).with_name("organizer"))

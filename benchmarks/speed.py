@@ -14,8 +14,6 @@ from PIL import Image
 from benchmarks import synthetic
 from benchmarks.harness import ORGANIZER, Site, report, timed
 from organizer.attributes import clustering
-from organizer.catalog import vectors
-from organizer.catalog.index import Index
 from organizer.jobs.classifiers import Classifiers
 
 SECTIONS = ("index", "commands", "gpu")
@@ -93,8 +91,8 @@ def every_command(site, inside, outside, size):
 def one_attribute(site):
     with site.catalog() as catalog:
         classifier, model = Classifiers(catalog, site.settings)["location"], site.settings.model
-        found = vectors.fetch(catalog, model, range(5001))[1]
-        Index(catalog, model)  # Loads Faiss.
+        found = catalog.vectors.fetch(model, range(5001))[1]
+        catalog.index.open(model)  # Loads Faiss.
         started = time.perf_counter()
         clustering.by_value(classifier, classifier.score(found))
         return time.perf_counter() - started

@@ -1,11 +1,16 @@
-"""Large catalogs of empty files, with vectors mixed from those of a real library."""
+"""Large catalogs of empty files, with vectors and metadata taken from those of a real library.
+
+It writes the tables directly, because indexing a million files would take days.
+"""
 
 import os
 import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 
-from organizer.catalog import photos, vectors
+from organizer.catalog import opening, photos
 from organizer.library.features import VECTOR
 from organizer.library.scan import Stamp
 from organizer.system.arrays import unit
@@ -17,10 +22,14 @@ def grow(site, real, count):
     """Add photos to the site's library and catalog, as if they had been indexed."""
     model = site.settings.model
     with real.catalog() as catalog:
-        seeds = vectors.fetch(catalog, model, vectors.shown_ids(catalog, model))[1][:, VECTOR]
-        pixels = catalog.rows("SELECT palette, tone FROM photos WHERE path IS NOT NULL ORDER BY id")
-    with site.catalog() as catalog:
-        first = (catalog.value("SELECT max(id) FROM photos") or 0) + 1
+        seeds = catalog.vectors.fetch(model, catalog.vectors.shown_ids(model))[1][:, VECTOR]
+    query = (
+        "SELECT palette, tone, packed FROM photos JOIN own_metadata ON id = photo_id WHERE path NOT NULL ORDER BY id"
+    )
+    real_rows = opening.open_database(Path(real.settings.data_dir)).rows(query)
+    database = opening.open_database(Path(site.settings.data_dir))
+    with closing(database.sqlite):
+        first = (database.value("SELECT max(id) FROM photos") or 0) + 1
         random = np.random.default_rng(first)
         for start in range(first, first + count, BLOCK):
             numbers = range(start, min(start + BLOCK, first + count))
@@ -28,23 +37,23 @@ def grow(site, real, count):
             noise = random.standard_normal((len(numbers), seeds.shape[1]), np.float32) * 0.005
             mixed = unit(seeds[main] + 0.4 * seeds[other] + noise).astype(np.float16)
             os.makedirs(folder := f"{site.settings.library[0]}/{start}")
-            rows = {"photos": [], "files": [], "vectors": []}
+            rows = {"photos": [], "files": [], "vectors": [], "own_metadata": []}
             for number, vector, seed in zip(numbers, mixed, main, strict=True):
                 os.mknod(path := os.fsencode(f"{folder}/IMG_{number:07}.jpg"), 0o644)
                 hashes = {"digest": random.bytes(32), "fingerprint": random.bytes(16), "layout": random.bytes(64)}
+                palette, tone, packed = real_rows[seed]
                 rows["photos"].append(
-                    hashes
-                    | {"id": number, "path": path, "kind": "image", "palette": pixels[seed][0], "tone": pixels[seed][1]}
+                    hashes | {"id": number, "path": path, "kind": "image", "palette": palette, "tone": tone}
                 )
+                rows["own_metadata"].append({"photo_id": number, "packed": packed})
                 stamp = Stamp.of(os.stat(path))._asdict()
                 rows["files"].append(stamp | {"path": path, "stem": photos.stem(path), "photo_id": number})
                 rows["vectors"].append({"photo_id": number, "model": model, "vector": vector.tobytes()})
-            with catalog.writing():
+            with database.writing():
                 for table, each in rows.items():
-                    catalog.put(table, each)
-                catalog.note_change()
-        for key in ("model", "embedding_model"):
-            catalog.set(key, model)
+                    database.put(table, each)
+                database.note_change()
+        database.state.model = database.state.embedding_model = model
 
 
 def grow_rclip(database, folder, count):

@@ -1,6 +1,7 @@
 """Sorts a photo library into albums by any attribute that can be named."""
 
 import os
+import sys
 
 __version__ = "0.2.0"
 
@@ -9,3 +10,5 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # Threads that spin while they wait make training ten times slower on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# The standard library walks folders by recursion, and a path can be 2,048 folders deep.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))

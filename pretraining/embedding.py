@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from organizer.catalog import vectors
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.encoder import spec, text
-from organizer.jobs import examples
+from organizer.jobs import embedding
 from organizer.settings.load import MODELS
 from organizer.settings.schema import Settings
 from organizer.system.arrays import Floats
@@ -18,9 +17,9 @@ from pretraining.corpus import Photo
 def of_photos(photos: list[Photo], model: str, scratch: Path) -> tuple[list[Photo], Floats]:
     """The photos that can be read, and their features (N, F)."""
     with Catalog(scratch / model) as catalog:
-        catalog.set("model", MODELS[model])
-        ids = examples.catalogue(catalog, Settings(), MODELS[model], (str(photo.path) for photo in photos))
-        found, features = vectors.fetch(catalog, MODELS[model], ids.values())
+        catalog.state.model = MODELS[model]
+        ids = embedding.embed_labelled(catalog, Settings(), MODELS[model], (str(photo.path) for photo in photos))
+        found, features = catalog.vectors.fetch(MODELS[model], ids.values())
     readable = [photo for photo in photos if str(photo.path) in ids]
     return readable, features[np.searchsorted(found, [ids[str(photo.path)] for photo in readable])]
 

@@ -27,6 +27,7 @@ def stock(tmp_path_factory):
         for seed in range(6):
             paint(stock.library / f"{color}{seed}.jpg", color, seed)
     stock.run("index", "--config", stock.config)
+    (stock.data / "configuration.json").unlink()
     return stock
 
 

@@ -4,7 +4,6 @@ python -m tests.endurance [--kills 50] [--events 5000]
 """
 
 import argparse
-import os
 import random
 import shutil
 import signal
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from organizer.jobs import correcting, regrouping
+from organizer.jobs import regrouping
 from organizer.system.files import PARTIAL
 from tests.workspace import PAINTS, Workspace, paint, wait_for
 
@@ -28,9 +27,7 @@ def kill_at_random(space, rounds, photos=12, seed=0):
     for number in range(photos):
         paint(space.library / f"base{number}.jpg", chance.choice(list(PAINTS)), 1000 + number)
     space.sync()
-    with space.catalog() as catalog:
-        photo_id = correcting.identify(catalog, str(space.library / "base0.jpg"))
-        correcting.correct(catalog, space.settings, [photo_id], [("color", "purple")], "test")
+    space.label("base0.jpg", "color", "purple")
     space.regroup()
     for number in range(rounds):
         stage = ("index", "regroup", "train", "regroup", "index")[number % 5]
@@ -65,9 +62,9 @@ def check_whole(space):
         assert sorted(link.split("/")[1] for link in space.links(shelf)) == names
     on_disk = {str(p.relative_to(space.albums)) for p in space.albums.glob("*/*/*")}
     with space.catalog() as catalog:
-        known = catalog.column("SELECT folder || '/' || CAST(name AS TEXT) FROM entries")
+        known = [entry.place for entry in catalog.ledger.entries()]
         assert on_disk == {name + ending for name in known for ending in ("", ".xmp")}
-        assert catalog.value("PRAGMA integrity_check") == "ok"
+        assert catalog.integrity.is_sound()
         preview = regrouping.preview(catalog, space.settings)
     assert preview == regrouping.Preview()
     assert all((space.albums / n).read_bytes() == (space.library / Path(n).name).read_bytes() for n in known)
@@ -102,7 +99,7 @@ def soak(space, events):
             if (number + 1) % (events // 5) == 0:
                 memory.append(round(rest()))
         with space.catalog() as catalog:
-            assert set(catalog.column("SELECT path FROM files")) == set(map(os.fsencode, live))
+            assert set(catalog.files.stamps()) == set(map(str, live))
         time.sleep(5)
         rest()
         cpu = daemon.cpu_percent(30)

@@ -62,10 +62,7 @@ def test_odd_and_colliding_names_are_linked_and_stay_put(space):
 
 
 def test_year_folders_and_date_prefixes(space):
-    with space.catalog() as catalog:
-        catalog.sqlite.execute(
-            "UPDATE photos SET taken = '2024-06-30T12:00:00' WHERE CAST(path AS TEXT) LIKE '%red0.jpg'"
-        )
+    space.sql("UPDATE photos SET taken = '2024-06-30T12:00:00' WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
     space.configure(attributes=["color", "month"], albums={"year_folders": True, "date_prefix": True})
     space.regroup()
     assert space.links()[2:] == ["red/2024/2024-06-30 red0.jpg", "red/undated/undated red1.jpg"]
@@ -161,11 +158,11 @@ def test_a_failed_write_is_made_good_and_teaches_nothing(space, monkeypatch, cod
 
 def test_impossible_links_are_refused_before_writing(tmp_path):
     with pytest.raises(OrganizerError, match="cannot cross drives"):
-        links.check_possible(str(tmp_path), "hardlink", [("/dev/null", 1)])
+        links.check_possible(str(tmp_path), "hardlink", {"/dev/null": 1})
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(10**12)
     with pytest.raises(OrganizerError, match="No space"):
-        links.check_possible(str(tmp_path), "copy", [(str(tmp_path / "huge"), 1000)])
+        links.check_possible(str(tmp_path), "copy", {str(tmp_path / "huge"): 1000})
 
 
 def test_a_linked_album_folder_is_not_written_through(space):
@@ -181,7 +178,7 @@ def test_another_catalogs_tree_is_refused_until_adopted(space):
     other = Workspace(space.root / "other", space.stock)
     other.configure(library=str(space.library), attributes=["color"], albums={"path": str(space.albums)})
     with other.catalog() as catalog:
-        catalog.set("id", "another")
+        catalog.state.id = "another"
     other.index()
     assert "another catalog" in other.run("regroup", status=1).stderr
     before = space.links()
@@ -221,8 +218,10 @@ def test_random_changes_end_like_a_fresh_run_and_spare_users_files(empty, mode, 
     shutil.copytree(empty.library, fresh.library, dirs_exist_ok=True)
     fresh.sync()
     with empty.catalog() as catalog:
-        query = "SELECT folder || '/' || CAST(name AS TEXT) FROM entries WHERE kept LIKE ?"
-        last_copies, edited = ({empty.albums / p for p in catalog.column(query, like)} for like in ("%last%", "%edit%"))
+        kept = catalog.ledger.kept()
+    last_copies, edited = (
+        {empty.albums / e.place for e in kept if e.kept == why} for why in (links.LAST_COPY, links.EDITED)
+    )
     for shelf in ("location", "color", "shot size"):
         expected = sorted((fresh.albums / shelf / link).read_bytes() for link in fresh.links(shelf))
         ours = {empty.albums / shelf / link for link in empty.links(shelf)} - theirs.keys() - last_copies

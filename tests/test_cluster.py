@@ -10,7 +10,6 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from organizer.catalog import vectors
 from tests.workspace import Workspace, paint, wait_for
 
 
@@ -66,8 +65,8 @@ def kill_midway(space, process):
 
 def stored(space):
     with space.catalog() as catalog:
-        ids = catalog.column("SELECT id FROM photos WHERE CAST(path AS TEXT) LIKE '%/new%' ORDER BY path")
-        return np.concatenate([vectors.fetch(catalog, space.settings.model, [i])[1] for i in ids])
+        ids = space.column("SELECT id FROM photos WHERE CAST(path AS TEXT) LIKE '%/new%' ORDER BY path")
+        return np.concatenate([catalog.vectors.fetch(space.settings.model, [i])[1] for i in ids])
 
 
 def test_a_cluster_matches_a_local_run_through_the_loss_of_a_worker_and_of_the_scheduler(space):

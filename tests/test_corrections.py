@@ -1,11 +1,17 @@
+import os
 import shutil
 import subprocess
+import threading
+import time
 
 import pytest
 
 from organizer.attributes import labels
-from organizer.catalog import corrections
+from organizer.catalog import backups
+from organizer.gallery import server
 from organizer.settings.vocabulary import Attributes
+from organizer.system.locks import exclusive
+from tests.workspace import wait_for
 
 START = ["blue/blue0.jpg", "blue/blue1.jpg", "red/red0.jpg", "red/red1.jpg"]
 
@@ -91,11 +97,61 @@ def test_corrections_are_listed_exported_and_undone(space):
     assert "Did you mean 'pink'" in space.run("label", space.library / "red0.jpg", "color=pnk", status=2).stderr
 
 
-def test_backups_rotate(space):
-    with space.catalog() as catalog:
-        for _ in range(corrections.RECENT_BACKUPS + 5):
-            corrections.back_up(catalog)
-    assert len(corrections.backups(space.data)) in (
-        corrections.RECENT_BACKUPS,
-        corrections.RECENT_BACKUPS + 1,
-    )
+def test_backups_rotate_and_are_written_only_on_a_change(space):
+    for number in range(backups.RECENT + 5):
+        space.label("red0.jpg", "color", ("pink", "grey")[number % 2])
+    written = set((space.data / "backups").iterdir())
+    assert len(written) in (backups.RECENT, backups.RECENT + 1)  # Midnight may have passed.
+    space.sync()
+    assert set((space.data / "backups").iterdir()) == written
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+@pytest.mark.parametrize("later", ["move", "gallery"])
+def test_the_later_act_wins(space, later, is_busy):
+    """While a regroup holds the tree, the gallery cannot take in moves first."""
+    client, home = server.create(space.settings, 1234, "secret").test_client(), "http://127.0.0.1:1234"
+    client.get(f"{home}/?token=secret")
+    photo = space.value("SELECT id FROM photos WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
+    choice = {"photo": photo, "attribute": "color", "value": "pink"}
+    acts = {
+        "move": lambda: (space.albums / "color/red/red0.jpg").rename(space.albums / "color/blue/red0.jpg"),
+        "gallery": lambda: client.post(f"{home}/move", data=choice, headers={"Origin": home}).json["batch"],
+    }
+    with exclusive(space.data, "writing albums" if is_busy else "nothing"):
+        for name in sorted(acts, key=later.__eq__):
+            acts[name]()
+            time.sleep(0.05)  # File times advance in steps.
+    space.regroup()
+    assert [link for link in space.links() if "red0" in link] == [f"{'blue' if later == 'move' else 'pink'}/red0.jpg"]
+    wait_for(lambda: not any(isinstance(thread, threading.Timer) for thread in threading.enumerate()))
+
+
+@pytest.mark.parametrize("order", ["batch", "one by one", "two batches"])
+def test_undo_restores_what_was_there(full, order):
+    """Photos that stay where they are only for want of a clear margin must go back too."""
+    full.run("train")
+    full.regroup()
+    full.sql("UPDATE assignments SET value = 'museum' WHERE attribute = 'location' AND photo_id % 3 = 0")
+    before = full.sql("SELECT attribute, photo_id, value FROM assignments")
+    photos = sorted(full.library.glob("*.jpg"))[:10]
+    for part in (photos[:6], photos[3:]) if order == "two batches" else [photos]:
+        full.run("label", *part, "location=garden")
+    history = full.json("corrections", "list")
+    with full.catalog() as catalog:
+        undo = catalog.corrections.undo_one if order == "one by one" else catalog.corrections.undo_batch
+        for number in sorted({each["id" if order == "one by one" else "batch"] for each in history}):
+            undo(number)
+            full.regroup()
+    full.add("red0.jpg", "unrelated change.jpg")
+    full.sync()
+    assert full.sql("SELECT attribute, photo_id, value FROM assignments") == before
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9.jpg", b"two\rlines.jpg"])
+def test_any_name_is_exported_so_that_it_can_be_read(space, name):
+    photo = (space.library / "red0.jpg").rename(space.library / os.fsdecode(name))
+    space.sync()
+    space.run("label", photo, "color=pink")
+    space.run("corrections", "export", "out.csv")
+    assert [label.path for label in labels.read(space.root / "out.csv", Attributes(space.settings))] == [str(photo)]

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from organizer.daemon import schedule
-from tests.workspace import paint, wait_for
+from tests.workspace import paint, snapshot, wait_for
 
 
 def test_a_day_in_the_life(space):
@@ -50,15 +50,56 @@ def test_every_command_is_safe_beside_a_busy_daemon_which_takes_up_new_checkpoin
         ["label", photo, "color=pink"],
     ]
     commands += [["status"], ["query", photo, "--attr", "style"], ["duplicates"], ["corrections", "list"]]
-    with space.started("run"), ThreadPoolExecutor(4) as pool:
+    with space.started("run", env=os.environ | {"JOURNAL_STREAM": "1:1"}), ThreadPoolExecutor(4) as pool:
         assert not any("locked" in done.stderr for done in pool.map(lambda words: space.run(*words), commands))
         space.run("run", "--once")
         last = space.json("status")["last_regroup"]
         space.run("train")
         wait_for(lambda: space.json("status")["last_regroup"] != last)
     assert len(space.links()) == 64
-    assert "<3>" not in space.log.read_text()
-    assert "Cannot" not in space.log.read_text()
+    priorities = {line[:3] for line in space.log.read_text().splitlines()}
+    assert "<6>" in priorities
+    assert "<3>" not in priorities, space.log.read_text()
+
+
+def test_an_emptied_or_half_saved_configuration_changes_nothing(space, monkeypatch):
+    monkeypatch.setenv("HOME", str(space.root / "home"))
+    space.configure(albums={"tags": "originals"})
+    whole = space.config.read_text()
+    with space.started("run"):
+        wait_for(lambda: "Regrouped" in space.log.read_text())
+        (space.albums / "color/red/red0.jpg").rename(space.albums / "color/blue/red0.jpg")
+        before = snapshot(space.library)
+        for text, complaint in (("", "sets nothing"), (whole[: whole.index("albums:")], "half saved")):
+            space.config.write_text(text)
+            wait_for(lambda complaint=complaint: complaint in space.log.read_text(), 30)
+        assert snapshot(space.library) == before
+        space.config.write_text(f"{whole}exclude: ['*.gif']")
+        wait_for(lambda: space.corrections() == [("color", "blue")])
+    assert not (space.root / "home/PhotoAlbums").exists()
+
+
+@pytest.mark.parametrize("deleted", ["catalog.sqlite", "."])
+def test_the_daemon_goes_on_after_its_catalog_is_deleted(space, deleted):
+    space.configure(library=None)
+    with space.started("run", "photos"):
+        wait_for(lambda: "Regrouped" in space.log.read_text())
+        subprocess.run(["rm", "-r", os.path.normpath(space.data / deleted)], check=True)
+        wait_for(lambda: "was deleted" in space.log.read_text(), 30)
+        space.add("green0.jpg")
+        wait_for(lambda: space.json("status")["photos"] == 5, 60)
+        assert "already running" in space.run("run", status=1).stderr
+
+
+def test_each_schedule_fires(space):
+    """Cron's optional first field counts seconds. A linked folder sends no events, so only a scan finds its photo."""
+    (outside := space.root / "outside").mkdir()
+    (space.library / "linked").symlink_to(outside)
+    space.configure(schedule=dict.fromkeys(("scan", "regroup", "train"), "*/4 * * * * *"))
+    with space.started("run"):
+        wait_for(lambda: space.log.read_text().count("Regrouped") >= 2 and space.json("status")["checkpoint"])
+        shutil.copy2(space.stock.library / "green0.jpg", outside)
+        wait_for(lambda: "green/green0.jpg" in space.links())
 
 
 @pytest.mark.parametrize(

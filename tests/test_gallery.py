@@ -13,7 +13,7 @@ HOME = "http://127.0.0.1:1234"
 def test_only_the_printed_link_gets_in(space):
     space.add("red2.jpg", "<img src=x onerror=alert(1)>.jpg")
     space.sync()
-    client = server.create(space.config, 1234, "secret").test_client()
+    client = server.create(space.settings, 1234, "secret").test_client()
     for path in ("/", "/?token=wrong", "/picture/1/small", "/static/gallery.css"):
         assert client.get(HOME + path).status_code == 403
     assert client.get("http://elsewhere.invalid:1234/?token=secret").status_code == 403

@@ -1,16 +1,21 @@
+import errno
+import hashlib
 import os
 import shutil
+import signal
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 from PIL import ExifTags, Image
 
-from organizer.catalog import files, roots
 from organizer.jobs import indexing, scanning
 from organizer.library import scan
-from organizer.library.scan import Folder, Rules, Survey
+from organizer.library.scan import Folder, Listing, Rules
 from tests.test_pictures import write_video
-from tests.workspace import age, paint
+from tests.workspace import age, paint, wait_for
 
 
 def test_moved_copied_and_returning_photos_are_not_embedded_again(space):
@@ -90,7 +95,7 @@ def test_an_unplugged_drive_removes_nothing(space, unplug):
 
 def test_a_vanished_mount_point_is_offline_and_a_vanished_folder_is_not():
     remembered = {"/p/drive": Folder(2, True), "/p/plain": Folder(3, False)}
-    assert Survey(folders={"/p": Folder(1, False)}).offline(["/p"], remembered) == ["/p/drive"]
+    assert Listing(folders={"/p": Folder(1, False)}).offline(["/p"], remembered) == ["/p/drive"]
 
 
 def test_deleted_photos_leave_their_albums(space):
@@ -109,10 +114,10 @@ def test_a_hung_folder_blocks_no_other(tmp_path, monkeypatch):
     release, scandir = threading.Event(), os.scandir
     monkeypatch.setattr(scan, "STALL_SECONDS", 0.5)
     monkeypatch.setattr(os, "scandir", lambda path: (str(path).endswith("/b") and release.wait(), scandir(path))[1])
-    survey = scan.walk(Rules([str(tmp_path)], [], []))
+    listing = scan.walk(Rules([str(tmp_path)], [], "", ""))
     release.set()
-    assert survey.unreachable == {f"{tmp_path}/b"}
-    assert set(survey.files) == {f"{tmp_path}/a/x.jpg", f"{tmp_path}/c/x.jpg"}
+    assert listing.unreachable == {f"{tmp_path}/b"}
+    assert set(listing.files) == {f"{tmp_path}/a/x.jpg", f"{tmp_path}/c/x.jpg"}
 
 
 def test_an_unreadable_file_is_listed_and_tried_again_only_when_it_changes(space):
@@ -140,7 +145,7 @@ def test_arrivals_jump_the_backlog(space):
     with space.catalog() as catalog:
         for name in ("green0.jpg", "green2.jpg", "green1.jpg"):
             scanning.admit(catalog, [str(space.add(name))])
-        assert files.waiting(catalog, 1)[0].path.endswith("green1.jpg")
+        assert catalog.queue.first(1)[0].path.endswith("green1.jpg")
 
 
 def test_a_live_photo_is_one_entry_and_an_unrelated_clip_is_its_own(space):
@@ -160,9 +165,8 @@ def test_a_live_photo_is_one_entry_and_an_unrelated_clip_is_its_own(space):
 def test_the_user_chooses_between_raw_and_jpeg_and_corrections_hold_for_both(space):
     space.add("red5.jpg", "red0.nef")
     space.index()
-    with space.catalog() as catalog:
-        catalog.sqlite.execute("UPDATE photos SET taken = '2024-06-30T12:00:00'")
-        catalog.sqlite.execute("UPDATE photos SET kind = 'raw' WHERE CAST(path AS TEXT) LIKE '%.nef'")
+    space.sql("UPDATE photos SET taken = '2024-06-30T12:00:00'")
+    space.sql("UPDATE photos SET kind = 'raw' WHERE CAST(path AS TEXT) LIKE '%.nef'")
     space.run("label", space.library / "red0.jpg", "color=pink")
     for prefer, linked in (("raw", "pink/red0.nef"), ("jpeg", "pink/red0.jpg")):
         space.configure(albums={"prefer": prefer})
@@ -175,20 +179,19 @@ def test_a_named_folder_is_remembered_and_the_default_then_does_not_apply(empty,
     (empty.root / "Pictures").mkdir()
     empty.configure(library=None)
     with empty.catalog() as catalog:
-        catalog.delete("state", [{"key": "configured_roots"}])
-        assert roots.current(catalog, empty.settings) == [f"{empty.root}/Pictures"]
-        roots.remember(catalog, empty.settings, [empty.library])
-        roots.remember(catalog, empty.settings, [empty.stock.library])
-        assert set(roots.current(catalog, empty.settings)) == {str(empty.library), str(empty.stock.library)}
-        roots.forget(catalog, empty.settings, empty.library)
-        assert roots.current(catalog, empty.settings) == [str(empty.stock.library)]
+        catalog.state.configured_roots = None
+        assert catalog.roots.current(empty.settings) == [f"{empty.root}/Pictures"]
+        catalog.roots.remember(empty.settings, [empty.library])
+        catalog.roots.remember(empty.settings, [empty.stock.library])
+        assert set(catalog.roots.current(empty.settings)) == {str(empty.library), str(empty.stock.library)}
+        catalog.roots.forget(empty.settings, empty.library)
+        assert catalog.roots.current(empty.settings) == [str(empty.stock.library)]
 
 
 def test_old_vectors_serve_until_a_new_model_is_complete(space, monkeypatch):
     with space.catalog() as catalog:  # The stock's vectors play the old model's.
-        catalog.sqlite.execute("UPDATE vectors SET model = 'old:model'")
-        for key in ("model", "embedding_model"):
-            catalog.set(key, "old:model")
+        space.sql("UPDATE vectors SET model = 'old:model'")
+        catalog.state.model = catalog.state.embedding_model = "old:model"
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(indexing._Run, "finish", lambda *_: 1 / 0)
         space.index()
@@ -208,3 +211,88 @@ def test_a_long_first_index_shows_albums_along_the_way(space, monkeypatch):
         scanning.scan_library(catalog, space.settings)
         indexing.embed_waiting(catalog, space.settings, lambda: (space.regroup(), seen.append(len(space.links()))))
     assert 4 < seen[0] < 64
+
+
+@pytest.mark.parametrize(("code", "is_passing"), [(errno.ESTALE, True), (errno.ETIMEDOUT, True), (errno.EINVAL, False)])
+def test_a_passing_error_is_retried_and_index_retries_any(space, monkeypatch, code, is_passing):
+    def fail(*_):
+        raise OSError(code, os.strerror(code))
+
+    space.add("green0.jpg")
+    os.utime(space.library / "red0.jpg", (1e9, 1e9))
+    with monkeypatch.context() as patch:
+        patch.setattr(hashlib, "file_digest", fail)
+        assert space.sync().failed == 2
+    assert ("red/red0.jpg" in space.links()) == is_passing
+    space.sync()
+    assert ("green/green0.jpg" in space.links()) == is_passing
+    space.run("index")
+    assert space.json("status")["failed"] == []
+
+
+def test_an_error_that_comes_once_costs_nothing(space, monkeypatch):
+    file_digest, errors = hashlib.file_digest, [OSError(errno.ESTALE, "Stale file handle")]
+
+    def fail_once(*arguments):
+        if errors:
+            raise errors.pop()
+        return file_digest(*arguments)
+
+    space.add("green0.jpg")
+    monkeypatch.setattr(hashlib, "file_digest", fail_once)
+    assert space.index() == indexing.Tally(recognised=1)
+
+
+@pytest.mark.parametrize("spelling", ["photos/drive", "media/disk"])
+def test_a_folder_reached_by_a_link_can_be_searched_and_forgotten(space, spelling):
+    (disk := space.root / "media/disk/trip").mkdir(parents=True)
+    shutil.copy2(space.stock.library / "green0.jpg", disk)
+    (space.library / "drive").symlink_to(disk.parent)
+    space.sync()
+    for folder in (spelling, f"{spelling}/trip", "media"):
+        assert len(space.json("query", "photos/red0.jpg", "--folder", folder)) == 1
+    shutil.rmtree(space.root / "media")
+    space.sync()
+    space.run("forget", spelling)
+    space.sync()
+    assert (space.json("status")["offline"], len(space.links())) == ([], 4)
+
+
+def test_lost_events_call_for_a_scan(tmp_path):
+    """The kernel's queue overflows while the watcher's process is stopped."""
+    program = """if True:
+        import sys, time
+        from organizer.library.scan import Rules
+        from organizer.library.watch import Watcher
+        (watcher := Watcher(Rules(sys.argv[1:], [], "", ""))).watch(sys.argv[1])
+        print(flush=True)
+        while sys.argv[1] not in watcher.take_quiet():
+            time.sleep(0.1)"""
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            process.send_signal(signal.SIGSTOP)
+            for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
+                (tmp_path / f"{number}.txt").touch()
+            process.send_signal(signal.SIGCONT)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
+def test_very_deep_folders(space):
+    deep = space.library
+    for _ in range(1100):
+        (deep := deep / "d").mkdir()
+    try:
+        shutil.copy2(space.stock.library / "green0.jpg", deep)
+        with space.started("run"):
+            wait_for(lambda: "green/green0.jpg" in space.links())
+            space.add("yellow0.jpg")
+            wait_for(lambda: space.json("status")["photos"] == 6, 60)
+        assert "Traceback" not in space.log.read_text()
+        (space.root / "labels/color").mkdir(parents=True)
+        (space.library / "d").rename(space.root / "labels/color/green")
+        space.run("eval", "--labels", "labels", status=2)
+    finally:
+        subprocess.run(["rm", "-rf", space.library / "d", space.root / "labels"], check=True)

@@ -73,7 +73,7 @@ def test_labels_are_kept_only_if_they_do_no_harm_and_can_be_rolled_back(full, mo
     assert len(full.json("query", full.library / "red0.jpg", "--top", 99)) == 35
 
     with full.catalog() as catalog:
-        assert training.is_unchanged(catalog, full.settings)
+        assert not training.has_new_inputs(catalog, full.settings)
         spoilt = checkpoints.current(catalog).network
         spoilt.weights["vector"] = np.random.default_rng(0).normal(size=spoilt.weights["vector"].shape)
         monkeypatch.setattr(training, "_fit", lambda *_: spoilt)
@@ -81,7 +81,7 @@ def test_labels_are_kept_only_if_they_do_no_harm_and_can_be_rolled_back(full, mo
         assert (report.accepted, report.checkpoint, report.labels) == (False, 1, 48)
     assert "before any training" in full.run("train", "--rollback").stdout
     with full.catalog() as catalog:
-        assert checkpoints.labels(catalog) == []
+        assert catalog.checkpoints.labels() == []
     full.regroup()
     assert full.links() == before
 

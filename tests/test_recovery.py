@@ -7,8 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from organizer.catalog import database, index, migrate, tables, vectors
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog, index, migrate, opening, tables
 from organizer.library.features import PIXELS
 from organizer.system import files
 from organizer.system.errors import OrganizerError, UsageError
@@ -17,28 +16,29 @@ from tests.workspace import paint
 
 
 def test_migrations_make_the_tables_in_a_private_folder(tmp_path):
-    with Catalog(tmp_path / "data") as catalog, catalog.writing() as connection:
+    database = opening.open_database(tmp_path / "data")
+    with database.writing() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
-        assert catalog.revision() == database.REVISION
-        assert catalog.value("PRAGMA journal_mode") == "wal"
+        assert database.revision() == opening.REVISION
+        assert database.value("PRAGMA journal_mode") == "wal"
     assert (tmp_path / "data").stat().st_mode & 0o077 == 0
 
 
 def test_the_catalog_is_backed_up_before_a_migration_and_a_newer_one_is_refused(tmp_path, monkeypatch):
     with Catalog(tmp_path / "data") as catalog:
-        catalog.set("precious", 1)
+        catalog.state.changes = 7
     scripts = shutil.copytree(files.bundled("migrations"), tmp_path / "migrations")
     (scripts / "versions/next.py").write_text(
-        f"from alembic import op\nrevision, down_revision = 'next', '{database.REVISION}'\n"
+        f"from alembic import op\nrevision, down_revision = 'next', '{opening.REVISION}'\n"
         "def upgrade(): op.execute('DELETE FROM state')\n"
     )
     with monkeypatch.context() as patch:
         patch.setattr(migrate.files, "bundled", lambda _: scripts)
-        patch.setattr(database, "REVISION", "next")
+        patch.setattr(opening, "REVISION", "next")
         with Catalog(tmp_path / "data") as catalog:
-            assert catalog.get("precious") is None
-    backup = sqlite3.connect(tmp_path / f"data/catalog-{database.REVISION}.sqlite")
-    assert backup.execute("SELECT value FROM state WHERE key = 'precious'").fetchone() == ("1",)
+            assert catalog.state.changes == 0
+    backup = sqlite3.connect(tmp_path / f"data/catalog-{opening.REVISION}.sqlite")
+    assert backup.execute("SELECT value FROM state WHERE key = 'changes'").fetchone() == ("7",)
     with pytest.raises(OrganizerError, match="newer release"):
         Catalog(tmp_path / "data")
 
@@ -63,13 +63,13 @@ def test_the_faiss_file_agrees_with_the_catalog_or_is_rebuilt(space, monkeypatch
         path.write_bytes(content[:99] if damage == "cut" else content[:999] + bytes(999) + content[1998:])
     model = space.settings.model
     with space.catalog() as catalog:
-        ids, stored = vectors.fetch(catalog, model, range(99))
+        ids, stored = catalog.vectors.fetch(model, range(99))
         probes = stored.copy()
         probes[:, PIXELS] = 0
-        assert ids[-1] in index.Index(catalog, model).nearest(probes[-1:], 1)
-        assert index.is_whole(catalog, model) == (damage is None)
-        index.refresh(catalog, model, verify=True)
-        searched = index.Index(catalog, model)
+        assert ids[-1] in catalog.index.open(model).nearest(probes[-1:], 1)
+        assert catalog.index.is_whole(model) == (damage is None)
+        catalog.index.refresh(model, verify=True)
+        searched = catalog.index.open(model)
         assert np.allclose(np.concatenate([block for _, block in searched.blocks(ids)]), stored, rtol=1e-3, atol=1e-6)
         assert set(ids[np.argsort(-stored @ probes[0])[:3]]) <= set(searched.nearest(probes[:1], 3))
         assert set(searched.nearest(probes[:1], 3, ids[5:7])) == set(ids[5:7])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from organizer.jobs import examples, finding
+from organizer.jobs import embedding, finding
 from tests.workspace import COMMAND, age, paint
 
 
@@ -45,7 +45,7 @@ def test_corrected_photos_are_candidates_in_a_library_with_more_than_can_be_rank
     full.run("label", "photos/grass.png", "color=red")
     full.run("label", "photos/red1.jpg", "color=pink")
     with full.catalog() as catalog:
-        example = examples.of_file(catalog, str(full.library / "red0.jpg"))
+        example = embedding.query_photo_from_file(catalog, str(full.library / "red0.jpg"))
         found = finding.find(catalog, full.settings, finding.Request([example], ["color"], top=5))
     assert {Path(result.path).name for result in found} == {"grass.png", *(f"red{n}.jpg" for n in (2, 3, 4, 5))}
 

@@ -15,7 +15,7 @@ CLEAN = "library: [photos]\nattributes:\n  color:\n  pet:\n    values: [cat, 'no
 def read(tmp_path):
     def read(content):
         (tmp_path / "o.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
-        return load.load(tmp_path / "o.yaml")
+        return msgspec.structs.replace(load.load(tmp_path / "o.yaml"), source=None)
 
     return read
 
@@ -56,7 +56,7 @@ def test_files_as_people_type_them_read_like_clean_ones(read, typed):
         ("library: [a", "not valid YAML"),
         ("library: albums/x\nalbums: albums", "its own folder"),
         ("cluster: {scheduler: 'tcp://nas.invalid:8786'}", "tls://"),
-        ("library: &a [*a]", "plain text"),
+        ("library: &a [*a]", "past the limit"),
         ("#" * 1_000_001, "limit"),
     ],
     ids=lambda text: text[:24],

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from organizer.jobs import checkpoints
+from tests.test_edits import edit
+from tests.test_tags import document, keywords
 from tests.workspace import Workspace, age, paint, wait_for
 
 RELEASE = "a7534ed"
@@ -38,8 +40,7 @@ def test_vectors_labels_corrections_and_albums_survive(tmp_path, stock, release)
     space.run("train", "--labels", "labels", env=release)
     space.run("label", "photos/red0.jpg", "color=pink", "Sports=Golf", env=release)
     (space.albums / "color/blue/blue0.jpg").rename(space.albums / "color/green/blue0.jpg")
-    with space.catalog() as catalog:
-        before = [catalog.rows(query) for query in STORED]
+    before = [space.sql(query) for query in STORED]
     assert space.json("status")["unmeasured"] == 9
     assert "red1.jpg" in space.run("query", "photos/red0.jpg", "--attr", "style").stdout
 
@@ -49,34 +50,63 @@ def test_vectors_labels_corrections_and_albums_survive(tmp_path, stock, release)
     assert len(space.links()) == 9
     assert "Golf/red0.jpg" in space.links("Sports")
     with space.catalog() as catalog:
-        vectors, corrections = (catalog.rows(query) for query in STORED)
+        vectors, corrections = (space.sql(query) for query in STORED)
         assert (vectors, corrections[:-1]) == tuple(before)
-        assert [label.values for label in checkpoints.labels(catalog)] == [("green",)] * 3
+        assert [label.values for label in catalog.checkpoints.labels()] == [("green",)] * 3
         assert checkpoints.current(catalog).summary.attributes["color"].labels
     assert space.run("doctor").stdout == "All is in order.\n"
+
+
+@pytest.mark.parametrize(
+    ("link", "tags", "loses_catalog"),
+    [("symlink", "originals", False), ("hardlink", "albums", False), ("copy", "albums", True)],
+)
+def test_albums_sidecars_and_backups_survive(tmp_path, stock, release, link, tags, loses_catalog):
+    space = Workspace(tmp_path / "user")
+    space.configure(attributes=["color"], albums={"link": link, "tags": tags})
+    for name in ("red0.jpg", "red1.jpg", "blue0.jpg", "blue1.jpg", "coffee.png"):
+        age(shutil.copy(stock.library / name, space.library))
+    (theirs := space.library / "red0.jpg.xmp").write_text(document("Café"))
+    space.run("run", "--once", env=release)
+    space.run("label", "photos/coffee.png", "color=purple", env=release)
+    shutil.copy2(space.library / "red0.jpg", space.albums / "color/blue")
+    (space.library / "blue1.jpg").unlink()
+    edit(space.library / "coffee.png")
+    if loses_catalog:
+        space.lose_catalog()
+
+    space.run("run", "--once")
+    kept = [] if link == "symlink" else ["blue/blue1.jpg"]
+    assert [each["path"] for each in space.json("status")["kept"] if "blue" in each["path"]] == [
+        f"color/{k}" for k in kept
+    ]
+    assert {"blue/blue0.jpg", "blue/red0.jpg", "red/red0.jpg", "red/red1.jpg", *kept} <= set(space.links())
+    assert any(name.startswith("purple/coffee") for name in space.links())
+    sidecar = theirs if tags == "originals" else space.albums / "color/red/red0.jpg.xmp"
+    assert set(keywords(sidecar)["digiKam:TagsList"]) == {"Café", "Organizer/color/red"}
+    space.run("clean", "--yes")
+    assert [name for name in space.links() if "coffee" not in name] == [*kept, "blue/red0.jpg"]
+    assert (list(space.library.glob("*.xmp")), keywords(theirs)) == ([theirs], {"dc:subject": ["Café"]})
 
 
 @pytest.mark.parametrize("command", [["regroup"], ["index"], ["run", "--once"], ["run"]], ids=" ".join)
 def test_missing_tones_are_measured_without_embedding_again(space, command):
     queries = (STORED[0], "SELECT tone FROM photos WHERE path IS NOT NULL")
-    with space.catalog() as catalog:
-        before = [catalog.rows(query) for query in queries]
-        catalog.sqlite.execute("UPDATE photos SET tone = NULL")
+    before = [space.sql(query) for query in queries]
+    space.sql("UPDATE photos SET tone = NULL")
     assert "4 photos is not measured" in space.run("query", "photos/red0.jpg", "--attr", "style").stderr
     if command != ["regroup"]:  # This one is recognised by its bytes, after the scan.
         space.add("red0.jpg", "moved/red0.jpg")
         (space.library / "red0.jpg").unlink()
     with space.started(*command):
         wait_for(lambda: space.value("SELECT count(tone) FROM photos") == 4, 60)
-    with space.catalog() as catalog:
-        assert [catalog.rows(query) for query in queries] == before
+    assert [space.sql(query) for query in queries] == before
 
 
 def test_a_photo_stays_in_its_album_until_its_tone_is_measured(space):
-    with space.catalog() as catalog:
-        catalog.sqlite.execute("UPDATE filings SET value = 'pink'")
-        catalog.sqlite.execute("UPDATE photos SET tone = NULL WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
-        catalog.note_change()
+    space.sql("UPDATE assignments SET value = 'pink'")
+    space.sql("UPDATE photos SET tone = NULL WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
+    space.sql("DELETE FROM state WHERE key = 'regrouped_from'")
     space.regroup()
     assert [link for link in space.links() if "pink" in link] == ["pink/red0.jpg"]
     space.run("regroup")

@@ -8,9 +8,9 @@ import numpy as np
 import psutil
 import pytest
 
-from organizer.encoder import dispatch, probes, spec, text, trial
+from organizer.encoder import dispatch, probes, spec, text, trial, worker
 from organizer.encoder.cpu import open_session
-from organizer.system.processes import isolated
+from organizer.system.processes import Pool
 from scripts import sample
 from tests.workspace import Workspace, paint, wait_for
 
@@ -33,13 +33,13 @@ def test_a_killed_or_hung_worker_is_replaced(space, caplog, blow, fate):
 def crash_on_poison(task):
     if any("poison" in path for path, _ in task.files):
         os.abort()
-    return dispatch.run(task)
+    return worker.work(task)
 
 
 def test_a_file_that_crashes_its_decoder_is_blamed_alone(space, monkeypatch):
     for seed, name in enumerate(("a", "b", "poison", "q", "r", "s")):
         paint(space.library / f"{name}.jpg", "green", 500 + seed)
-    monkeypatch.setattr(dispatch, "run", crash_on_poison)
+    monkeypatch.setattr(dispatch, "WORK", f"{__name__}:crash_on_poison")
     assert space.index().embedded == 5
     assert [os.path.basename(each["path"]) for each in space.json("status")["failed"]] == ["poison.jpg"]
 
@@ -93,7 +93,7 @@ def use_torch(prepared, sentences):
 def test_the_torch_path_shrinks_its_batch_and_tokens_match_open_clip(stock):
     prepared = spec.find(stock.settings.model)
     sentences = ["A dog's 2 BALLS, at the café!", "日本の桜 🌸", "long " * 99]
-    found, batch, tokens = isolated(use_torch, prepared, sentences)
+    found, batch, tokens = Pool(1).call_once(use_torch, prepared, sentences)
     assert batch == 2
     assert probes.agreement(found, np.load(prepared.folder / "probes.npy")).min() > 0.9999
     assert np.array_equal(text.tokenize(prepared, sentences), tokens)

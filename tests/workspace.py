@@ -5,18 +5,21 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 from PIL import Image, ImageDraw
 
-from organizer.catalog.database import Catalog
-from organizer.jobs import indexing, regrouping, scanning
+from organizer.catalog import Catalog
+from organizer.jobs import correcting, pipeline
+from organizer.jobs.pipeline import Stage
 from organizer.settings import load
 
 COMMAND = [sys.executable, "-m", "organizer"]
@@ -86,27 +89,43 @@ class Workspace:
         target.unlink(missing_ok=True)
         return age(shutil.copyfile(self.stock.library / name, target))
 
-    def index(self):
+    def through(self, stages, **options):
         with self.catalog() as catalog:
-            scanning.scan_library(catalog, self.settings)
-            return indexing.embed_waiting(catalog, self.settings)
+            return pipeline.run(catalog, self.settings, stages, **options)
+
+    def index(self):
+        return self.through(Stage.SCAN | Stage.EMBED).indexed
 
     def regroup(self):
-        with self.catalog() as catalog:
-            return regrouping.regroup(catalog, self.settings)
+        return self.through(Stage.ALBUMS).albums
 
     def sync(self):
-        tally = self.index()
-        self.regroup()
-        return tally
+        return self.through(Stage.SCAN | Stage.EMBED | Stage.ALBUMS).indexed
 
-    def value(self, sql, *parameters):
+    def label(self, photo, attribute, value):
+        """As the gallery does, which leaves the folders for later."""
         with self.catalog() as catalog:
-            return catalog.value(sql, *parameters)
+            ids = [correcting.identify(catalog, str(self.library / photo))]
+            edit = partial(correcting.correct, catalog, self.settings, ids, [(attribute, value)], "test")
+            return pipeline.run(catalog, self.settings, Stage.MOVES, edit=edit).edited
+
+    def lose_catalog(self):
+        for path in self.data.glob("catalog.sqlite*"):
+            path.unlink()
+
+    def sql(self, statement, *parameters):
+        """Tests may look at the tables, and tamper with them."""
+        with closing(sqlite3.connect(self.data / "catalog.sqlite", timeout=60, isolation_level=None)) as connection:
+            return connection.execute(statement, parameters).fetchall()
+
+    def column(self, query, *parameters):
+        return [value for (value,) in self.sql(query, *parameters)]
+
+    def value(self, query, *parameters):
+        return next(iter(self.column(query, *parameters)), None)
 
     def corrections(self):
-        with self.catalog() as catalog:
-            return catalog.rows("SELECT attribute, value FROM corrections ORDER BY id")
+        return self.sql("SELECT attribute, value FROM corrections ORDER BY id")
 
     def links(self, shelf="color"):
         """Each file on a shelf but the sidecars, as `album/name`."""

@@ -1,1 +1,1 @@
-"""Plans the album tree, keeps the folders equal to the plan, and writes tags."""
+"""Plans the album tree, takes in what the user did there, keeps the folders equal to the plan, and writes tags."""

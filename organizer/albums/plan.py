@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from organizer.settings.schema import UNSORTED, Settings
 
@@ -18,20 +18,28 @@ NAME_BYTES = 251
 """Leaves room for `.xmp` within the 255 bytes that file systems allow."""
 UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]|^\.|[. ]$')
 
-Tags = tuple[tuple[str, str], ...]
+Tag = tuple[str, str]
+"""An attribute and its value."""
+Tags = tuple[Tag, ...]
 
 
-class Filing(NamedTuple):
-    """Shared by all the photos that are filed alike."""
+class Placement(NamedTuple):
+    """Where a photo's links go, and its tags. All the photos that are placed alike share one."""
 
     folders: tuple[str, ...]
     tags: Tags
     key: bytes
 
 
+class _Row(NamedTuple):
+    searches: tuple[str, ...]
+    year: str
+    values: tuple[str, ...]
+
+
 @dataclass
 class Plan:
-    filings: dict[int, Filing] = field(default_factory=dict)
+    placements: dict[int, Placement] = field(default_factory=dict)
     folders: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each folder, the value of each attribute that it stands for."""
     counts: Counter[str] = field(default_factory=Counter)
@@ -48,12 +56,13 @@ def make(
     found_by: dict[int, tuple[str, ...]] = {}
     for name, members in searches.items():
         found_by |= {photo: (*found_by.get(photo, ()), name) for photo in members}
-    distinct: dict[tuple[object, ...], list[int]] = {}
-    for photo, *filed in zip(ids, *values.values(), strict=True):
-        distinct.setdefault((found_by.get(photo, ()), years.get(photo, UNDATED), *filed), []).append(photo)
+    alike: dict[tuple[Any, ...], list[int]] = {}
+    for photo, *assigned in zip(ids, *values.values(), strict=True):
+        alike.setdefault((found_by.get(photo, ()), years.get(photo, UNDATED), tuple(assigned)), []).append(photo)
+    distinct = {_Row(*row): photos for row, photos in alike.items()}
 
     groups = [[name] for name in settings.attributes] + settings.combine
-    meanings = {row: dict(zip(values, map(str, row[2:]), strict=True)) for row in distinct}
+    meanings = {row: dict(zip(values, row.values, strict=True)) for row in distinct}
     albums = {row: [tuple((n, meanings[row][n]) for n in group) for group in groups] for row in distinct}
     sizes: Counter[Tags] = Counter()
     for row, photos in distinct.items():
@@ -65,20 +74,20 @@ def make(
 
     plan = Plan()
     for row, photos in distinct.items():
-        folders = {_folder(album): dict(album) for album in albums[row] if is_written(album)}
-        folders |= {f"{SEARCHES}/{safe(name)}": {} for name in found_by.get(photos[0], ())}
+        folders = {folder_of(album): dict(album) for album in albums[row] if is_written(album)}
+        folders |= {f"{SEARCHES}/{safe(name)}": {} for name in row.searches}
         plan.counts.update(dict.fromkeys(folders, len(photos)))
         if settings.albums.year_folders:
-            folders = {f"{folder}/{row[1]}": meaning for folder, meaning in folders.items()}
+            folders = {f"{folder}/{row.year}": meaning for folder, meaning in folders.items()}
         plan.folders |= folders
-        tags = tuple(meanings[row].items())
+        tags = tuple((name, value) for name, value in meanings[row].items() if value != UNSORTED)
         key = hashlib.sha256(ascii((tuple(folders), tags)).encode()).digest()
-        plan.filings |= dict.fromkeys(photos, Filing(tuple(folders), tags, key))
+        plan.placements |= dict.fromkeys(photos, Placement(tuple(folders), tags, key))
     return plan
 
 
 @functools.lru_cache(maxsize=100_000)
-def _folder(album: Tags) -> str:
+def folder_of(album: Tags) -> str:
     return "/".join(safe(" + ".join(words)) for words in zip(*album, strict=True))
 
 
@@ -102,6 +111,12 @@ def names(path: str, fingerprint: bytes, date: str | None) -> Iterator[str]:
     for attempt in itertools.count():
         ending = f"~{_suffix(fingerprint + str(attempt).encode())}{extension}"
         yield _shorten(stem, NAME_BYTES - len(ending)) + ending
+
+
+def could_be_named(name: str, path: str) -> bool:
+    """Whether `names` gives this name for a path, with some date and some suffix."""
+    stem, extension = map(re.escape, os.path.splitext(os.path.basename(path)))
+    return bool(re.fullmatch(rf"((\d{{4}}-\d\d-\d\d|{UNDATED}) )?{stem}(~[0-9a-f]{{6}})?{extension}", name))
 
 
 def _suffix(content: bytes) -> str:

@@ -1,42 +1,48 @@
-"""Sidecar files, in the albums and beside the originals."""
+"""Reads sidecar files, and writes those in the albums."""
 
 import errno
-import hashlib
-import json
 import os
-import shutil
 import stat
-from pathlib import Path
+import time
+from contextlib import suppress
 
 from organizer.albums import tags
-from organizer.albums.plan import Tags
 from organizer.library import xmp
 from organizer.system import files
 
-NOT_A_FILE = b"\0"
+UNREADABLE = b"\0"
+"""Stands for the content of a link, a pipe or a folder, and of a file that a program is still saving."""
+SAVING_SECONDS = 600
 
 
 def read(path: str) -> bytes | None:
-    """The content, cut just past the size limit. A link, pipe or folder is never read."""
+    """The content, cut just past the size limit, or None if there is no file."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR):
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
             return None
-        if error.errno in (errno.ELOOP, errno.EACCES, errno.ENXIO, errno.ENAMETOOLONG):
-            return NOT_A_FILE
+        if error.errno in (errno.ELOOP, errno.EACCES, errno.ENXIO):
+            return UNREADABLE
         raise
     try:
         status = os.fstat(descriptor)
-        is_file = stat.S_ISREG(status.st_mode)
-        return os.read(descriptor, min(status.st_size, xmp.MAX_BYTES) + 1) if is_file else NOT_A_FILE
+        if not stat.S_ISREG(status.st_mode) or (not status.st_size and time.time() - status.st_mtime < SAVING_SECONDS):
+            return UNREADABLE
+        return os.read(descriptor, min(status.st_size, xmp.MAX_BYTES) + 1)
     finally:
         os.close(descriptor)
 
 
 def is_edited(content: bytes | None) -> bool:
-    """An empty file is what a crash leaves of a new sidecar, and holds nobody's work."""
+    """A file that has long been empty is what a power cut leaves of a new sidecar, and holds nobody's work."""
     return bool(content and not tags.is_sealed(content))
+
+
+def beside(photo: str) -> list[str]:
+    """Where a photo's sidecars may be: first as digiKam and darktable name them, then as Lightroom does."""
+    stem, _ = os.path.splitext(photo)
+    return [f"{photo}.xmp", f"{stem}.xmp", f"{stem}.XMP"]
 
 
 def create(path: str, content: bytes) -> None:
@@ -53,47 +59,27 @@ def create(path: str, content: bytes) -> None:
         os.close(descriptor)
 
 
+def remove(path: str, expected: bytes) -> bool:
+    """Remove a sidecar unless it has changed since it was read. Returns whether it is gone."""
+    try:
+        return files.remove_if(path, lambda aside: read(aside) == expected)
+    except FileNotFoundError:
+        return True
+
+
 def set_in_album(path: str, content: bytes | None) -> bool:
     """Write or, for None, remove a sidecar unless somebody has edited it. Returns whether anything changed."""
     existing = read(path)
-    if existing == content or is_edited(existing):
+    if existing == content or is_edited(existing) or (existing is not None and not remove(path, existing)):
         return False
-    if existing is not None:
-        os.unlink(path)
     if content:
-        create(path, content)
+        with suppress(FileExistsError):  # Somebody has just saved their own.
+            create(path, content)
     return True
 
 
-def set_beside_original(photo: str, wanted: Tags, keywords: str | None, backups: Path) -> None:
-    """Merge our tags into `photo.jpg.xmp`. With no tags, take out what we put in.
-
-    Raises ValueError with the reason if the sidecar must be left alone.
-    """
-    path = f"{photo}.xmp"
-    existing = read(path)
-    if existing == NOT_A_FILE:
-        raise ValueError("it is not a plain, readable file")
-    if existing is None:
-        if wanted:
-            # The new file will hide the photo's keywords, and everything in a Lightroom-style `photo.xmp`.
-            stem = os.path.splitext(photo)[0]
-            base = read(f"{stem}.xmp") or read(f"{stem}.XMP") or tags.BLANK
-            create(path, tags.seal(tags.merge(base, wanted, json.loads(keywords or "{}"), rewrite=True)))
-        return
-    is_ours = not is_edited(existing)
-    if is_ours and not wanted:
-        os.unlink(path)
-        return
-    merged = tags.merge(existing or tags.BLANK, wanted, json.loads(keywords or "{}") if is_ours else {})
-    if merged == existing:
-        return
-    backup = backups / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}-{os.path.basename(path)[-50:]}"
-    if not is_ours and not backup.exists():
-        backups.mkdir(parents=True, exist_ok=True)
-        files.save(backup, existing)
-    with files.replacing(Path(path), sync=not is_ours) as partial:
-        partial.write_bytes(tags.seal(merged) if is_ours else merged)
-        shutil.copymode(path, partial)
-        if read(path) != existing:
-            raise ValueError("another program changed it meanwhile")
+def remove_if_empty(path: str) -> None:
+    """For after a crash, which can fall between creating a sidecar and filling it."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if not os.lstat(path).st_size:
+            files.remove_if(path, lambda aside: not os.lstat(aside).st_size)

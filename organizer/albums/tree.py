@@ -1,21 +1,19 @@
 """The album tree's root and folders, and the marker that says which catalog owns them."""
 
-import json
-import logging
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from organizer.albums import ledger
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
+from organizer.catalog.ledger import AlbumFolder, Entry, Values
 from organizer.library.scan import TREE_MARKER
 from organizer.system import files
 from organizer.system.errors import OrganizerError
 
-log = logging.getLogger(__name__)
-
+MANIFEST_NAME = ".organizer-links"
 README_NAME = "README.txt"
 README = b"""organizer writes these albums, and keeps them up to date.
 
@@ -30,24 +28,34 @@ class Marker(msgspec.Struct):
     catalog: str
     data_dir: bytes
     generation: int
-    """Raised whenever links change, so that a tree restored from a backup is recognised."""
+    """Raised whenever links change, so that no two states of the tree have the same marker."""
     mode: str
     folders: list[str]
+    values: dict[str, Values] = {}
+    """What each folder stands for."""
+    looked_at: float = 0.0
+    """Whatever the user did in the tree before this time has been taken in."""
+    is_cleaned: bool = False
 
 
 class Tree:
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.catalog, self.root = catalog, root
+        self.looked_at = 0.0
         self._real: dict[str, bool] = {}
+        self._marker_path = Path(root, TREE_MARKER)
         try:
-            self.marker: Marker | None = msgspec.json.decode(Path(root, TREE_MARKER).read_bytes(), type=Marker)
+            self.marker: Marker | None = msgspec.json.decode(self._marker_path.read_bytes(), type=Marker)
         except (FileNotFoundError, msgspec.DecodeError):
             self.marker = None
+
+    def path(self, entry: Entry) -> str:
+        return f"{self.root}/{entry.place}"
 
     def is_foreign(self) -> bool:
         """A new catalog in the same data folder inherits the tree."""
         marker, folder = self.marker, os.fsencode(self.catalog.folder)
-        return bool(marker and marker.catalog != self.catalog.get("id") and marker.data_dir != folder)
+        return bool(marker and marker.catalog != self.catalog.state.id and marker.data_dir != folder)
 
     def check_owner(self) -> None:
         if self.marker and self.is_foreign():
@@ -59,45 +67,40 @@ class Tree:
     def take_over(self) -> None:
         if self.marker and self.is_foreign():
             self.marker.data_dir = bytes(self.catalog.folder)
-            files.save(Path(self.root, TREE_MARKER), msgspec.json.encode(self.marker))
+            files.save(self._marker_path, msgspec.json.encode(self.marker))
 
-    def is_as_we_left_it(self) -> bool:
-        state = (self.catalog.get("id"), self.catalog.get("generation"), self.catalog.get("tree"))
-        return bool(self.marker and (self.marker.catalog, self.marker.generation, self.root) == state)
+    def is_wanted(self) -> bool:
+        """Whether albums have been written, and `clean` has not run since."""
+        state = self.catalog.state
+        return not self.marker.is_cleaned if self.marker else bool(state.tree and not state.is_cleaned)
 
-    def is_elsewhere(self) -> bool:
-        """Whether the ledger describes an earlier `albums.path`."""
-        return self.catalog.get("tree") not in (None, self.root) and not self.marker
+    def marker_identity(self) -> str:
+        """It outlasts renaming the tree, but not copying it or restoring it."""
+        status = self._marker_path.stat()
+        return f"{status.st_ino}:{status.st_ctime_ns}:{self.marker and self.marker.generation}"
 
-    def leave_earlier_tree(self) -> None:
-        log.info("The albums in %s stay as they are, and are no longer updated.", self.catalog.get("tree"))
-        with self.catalog.writing():
-            ledger.drop(self.catalog, ledger.select(self.catalog, "folder != ?", ledger.ORIGINALS))
-            self.catalog.delete("albums", [{}])
-            self.catalog.set("tree", None)
-
-    def folders(self) -> dict[str, dict[str, str]]:
-        return {folder: json.loads(meaning) for folder, meaning, *_ in self.catalog.rows("SELECT * FROM albums")}
+    def is_in_ledger(self) -> bool:
+        """Whether the ledger describes this very tree."""
+        return bool(self.marker and self.marker_identity() == self.catalog.state.marker_identity)
 
     def create_root(self) -> None:
-        if self.catalog.get("tree") == self.root and not os.path.isdir(os.path.dirname(self.root)):
+        if self.catalog.state.tree == self.root and not os.path.isdir(os.path.dirname(self.root)):
             raise OrganizerError(f"The folder that holds {self.root} is missing. Is its drive unplugged?")
         os.makedirs(self.root, exist_ok=True)
 
-    def begin_change(self, folders: dict[str, dict[str, str]], mode: str) -> None:
-        """Record the folders that are about to be used, here and in the marker."""
-        known = self.folders()
-        generation = self.catalog.get("generation", 0) + 1
-        self.marker = Marker(
-            self.catalog.get("id"), bytes(self.catalog.folder), generation, mode, sorted(known | folders)
+    def begin_change(self, folders: Mapping[str, Values], mode: str, *, cleaning: bool) -> None:
+        """Record the folders that are about to be used, in the marker and in the ledger."""
+        state, known = self.catalog.state, {name: each.values for name, each in self.catalog.ledger.folders().items()}
+        self.catalog.ledger.put_folders(
+            {n: AlbumFolder(values) for n, values in folders.items() if known.get(n) != values}
         )
-        files.save(Path(self.root, TREE_MARKER), msgspec.json.encode(self.marker))
-        with self.catalog.writing():
-            self.catalog.set("generation", generation)
-            self.catalog.set("tree", self.root)
-            new = {folder: meaning for folder, meaning in folders.items() if known.get(folder) != meaning}
-            self.catalog.put("albums", [{"folder": f, "meaning": json.dumps(m)} for f, m in new.items()])
-        if not os.path.lexists(readme := Path(self.root, README_NAME)):
+        every = known | dict(folders)
+        generation = max(state.generation, self.marker.generation if self.marker else 0) + 1
+        owner = state.id, bytes(self.catalog.folder)
+        self.marker = Marker(*owner, generation, mode, sorted(every), every, self.looked_at, cleaning)
+        files.save(self._marker_path, msgspec.json.encode(self.marker))
+        state.generation, state.tree, state.marker_identity = generation, self.root, self.marker_identity()
+        if not (cleaning or os.path.lexists(readme := Path(self.root, README_NAME))):
             files.save(readme, README)
 
     def is_real(self, folder: str) -> bool:
@@ -114,23 +117,24 @@ class Tree:
 
     def prune(self) -> None:
         """Remove our folders that hold nothing, and forget those that hold nothing of ours."""
-        unused = "SELECT folder FROM albums WHERE NOT EXISTS (SELECT 1 FROM entries WHERE folder = albums.folder)"
-        folders = self.catalog.column(unused)
+        folders = self.catalog.ledger.empty_folders()
         for folder in filter(self.is_real, folders):
             with suppress(OSError):
                 Path(self.root, folder, files.PARTIAL).unlink(missing_ok=True)
             for path in (Path(folder), *Path(folder).parents[:-1]):
                 with suppress(OSError):
                     (self.root / path).rmdir()
-        self.catalog.delete("albums", [{"folder": folder} for folder in folders])
+        self.catalog.ledger.drop_folders(folders)
 
     def remove_root(self) -> None:
-        """Take away the marker and the README, unless the tree still holds something that we know."""
-        if self.marker and not self.folders():
-            readme = Path(self.root, README_NAME)
-            if readme.is_file() and readme.read_bytes() == README:
-                readme.unlink()
-            Path(self.root, TREE_MARKER).unlink()
-            self.catalog.set("tree", None)
+        """Take away the marker, the manifest and the README, unless the tree still holds something that we know."""
+        if self.marker and not self.catalog.ledger.folders():
+            with suppress(FileNotFoundError):
+                files.remove_if(
+                    f"{self.root}/{README_NAME}", lambda p: os.path.isfile(p) and Path(p).read_bytes() == README
+                )
+            for name in (MANIFEST_NAME, files.PARTIAL, TREE_MARKER):
+                Path(self.root, name).unlink(missing_ok=True)
+            self.marker = None
             with suppress(OSError):
                 os.rmdir(self.root)

@@ -1,27 +1,32 @@
-"""Makes the album tree equal to a plan, writing only the differences, in steps that a crash cannot confuse."""
+"""Makes the album tree equal to a plan, writing only the differences.
+
+It can be killed at any moment, and the next run carries on. It removes a file only if that is still ours
+at the moment of removal, and overwrites none.
+"""
 
 import hashlib
-import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import msgspec
 
-from organizer.albums import ledger, links, sidecars, tags
-from organizer.albums.ledger import Entry
-from organizer.albums.links import Original
+from organizer.albums import links, manifest, sidecars, tags
+from organizer.albums.diff import Diff
+from organizer.albums.links import EDITED, USERS_OWN
+from organizer.albums.originals import Tagger
 from organizer.albums.plan import Plan
-from organizer.albums.review import Work, review
-from organizer.albums.survey import EDITED
 from organizer.albums.tree import Tree
-from organizer.catalog.database import LISTED, listed
+from organizer.catalog.ledger import Entry
+from organizer.catalog.photos import Photo
+from organizer.library import xmp
+from organizer.library.scan import Stamp
+from organizer.library.xmp import OwnMetadata
 from organizer.settings.schema import Albums
-from organizer.system.errors import describe
+from organizer.system import files
 from organizer.system.terminal import progress
-
-log = logging.getLogger(__name__)
 
 CHUNK = 2000
 
@@ -32,167 +37,256 @@ class Changes:
     removed: int = 0
     retagged: int = 0
 
+    def __add__(self, other: "Changes") -> "Changes":
+        return Changes(self.added + other.added, self.removed + other.removed, self.retagged + other.retagged)
+
 
 class Writer:
-    def __init__(self, tree: Tree, options: Albums, plan: Plan, doubted: Iterable[int] = ()) -> None:
-        self.tree, self.catalog, self.options, self.plan = tree, tree.catalog, options, plan
-        self.changes = Changes()
-        self._ready: set[str] = set()
-        self._signatures = self._outdated(doubted)
+    def __init__(
+        self, tree: Tree, options: Albums, plan: Plan | None, known_tags: Set[str], known_missing: Set[str]
+    ) -> None:
+        """With no plan, everything is taken away.
 
-    def pending(self) -> Iterator[list[Work]]:
+        `known_tags` has the spellings of the tags that we may have written, and `known_missing` the places of the
+        links that were gone when moves were last taken in.
+        """
+        self.tree, self.catalog, self.options = tree, tree.catalog, options
+        self.plan, self._is_cleaning = plan or Plan(), plan is None
+        self.changes, self.was_overtaken = Changes(), False
+        """Whether the user changed the tree meanwhile, so that some photos are left for another round."""
+        self._known_tags, self._known_missing = known_tags, known_missing
+        self._tagger = Tagger(self.catalog, known_tags)
+        self._created_folders: set[str] = set()
+        self._has_begun, self._follows_crash = False, self.catalog.state.is_writing
+        self._settled = self.catalog.ledger.signatures()
+        self._signatures = self._outdated()
+
+    def diffs(self) -> Iterator[list[Diff]]:
         """The work to be done, some photos at a time."""
         ids = sorted(self._signatures)
         for start in range(0, len(ids), CHUNK):
-            chunk = ids[start : start + CHUNK]
-            entries = defaultdict(list)
-            for entry in ledger.of_photos(self.catalog, chunk):
+            chunk, entries = ids[start : start + CHUNK], defaultdict(list)
+            for entry in self.catalog.ledger.of_photos(chunk):
                 entries[entry.photo_id].append(entry)
-            query = f"SELECT id, path, digest, fingerprint, taken, keywords FROM photos WHERE id IN {LISTED}"
-            works = []
-            for photo_id, path, *rest in self.catalog.rows(query, listed(chunk)):
-                filing = self.plan.filings.get(photo_id) if path else None
-                work = Work(photo_id, Original(os.fsdecode(path), *rest) if filing else None, filing)
-                works.append(review(self.tree, self.options, work, entries[photo_id]))
-            yield works
+                if self._follows_crash:
+                    sidecars.remove_if_empty(f"{self.tree.path(entry)}.xmp")
+            photos = self.catalog.photos.shown(i for i in chunk if i in self.plan.placements)
+            diffs = (
+                Diff(i, photos.get(i), self.plan.placements[i] if i in photos else None, entries[i]) for i in chunk
+            )
+            yield [diff.compare(self.tree, self.options, self._known_missing) for diff in diffs]
 
     def write(self) -> Changes:
-        if self._signatures:
+        if self._signatures and not self._is_cleaning:
             self.tree.create_root()
             self._check_room()
+        marker = self.tree.marker
+        is_marked = marker and (marker.catalog, marker.is_cleaned) == (self.catalog.state.id, self._is_cleaning)
+        if (marker or self._signatures) and not (is_marked and manifest.is_current(self.tree)):
+            self._begin()
         with progress("Writing albums", len(self._signatures)) as report:
-            for number, works in enumerate(self.pending()):
-                self._carry_out(works)
-                report(number * CHUNK + len(works), len(self._signatures))
+            for number, diffs in enumerate(self.diffs()):
+                self.was_overtaken |= any(diff.is_postponed for diff in diffs)
+                with self._excusing_hard_links(diffs):
+                    self._carry_out([diff for diff in diffs if not diff.is_postponed])
+                report(number * CHUNK + len(diffs), len(self._signatures))
+        if self.options.tags == "originals" and not self._is_cleaning:
+            self._tagger.remove_orphans()
+            self._tagger.record()
         self.tree.prune()
+        self.catalog.state.is_writing, self.catalog.state.is_cleaned = False, self._is_cleaning
+        self.changes.retagged += self._tagger.changed
         return self.changes
 
-    def _outdated(self, doubted: Iterable[int]) -> dict[int, int | None]:
+    def _outdated(self) -> dict[int, int | None]:
         """The photos to look at, each with the signature that it will have once settled."""
-        settled = dict(self.catalog.sqlite.execute("SELECT * FROM settled"))
-        for photo_id in (
-            *doubted,
-            *self.catalog.column("SELECT photo_id FROM entries WHERE kept IS NOT NULL"),
-        ):
-            settled.pop(photo_id, None)
-        options = hashlib.sha256(msgspec.json.encode(self.options)).digest()
-        outdated: dict[int, int | None] = {}
-        for photo_id, path, digest in self.catalog.sqlite.execute("SELECT id, path, digest FROM photos"):
-            if path and (filing := self.plan.filings.get(photo_id)):
-                signature = int.from_bytes(hashlib.sha256(options + filing.key + digest + path).digest()[:7])
-                if settled.get(photo_id) != signature:
+        catalog, placements = self.catalog, self.plan.placements
+        doubted = {each.photo_id for each in catalog.ledger.kept()} | {
+            each.photo_id for each in catalog.sidecars.kept()
+        }
+        options = hashlib.sha256(ascii(msgspec.to_builtins(self.options)).encode()).digest()
+        outdated: dict[int, int | None] = {i: None for i in catalog.ledger.linked_photos() if i not in placements}
+        for photo_id, content_key in catalog.photos.content_keys():
+            if placement := placements.get(photo_id):
+                signature = int.from_bytes(hashlib.sha256(options + placement.key + content_key).digest()[:7])
+                if self._settled.get(photo_id) != signature or photo_id in doubted:
                     outdated[photo_id] = signature
-            elif self.catalog.value("SELECT 1 FROM entries WHERE photo_id = ? LIMIT 1", photo_id):
-                outdated[photo_id] = None
+        # While a lost catalog is being built again, the links of the photos that it has yet to reach stay.
+        offline = catalog.state.offline
+        for photo_id, path in () if self._is_cleaning else catalog.identities.awaited().items():
+            if catalog.files.at(path).queued is not None or any(files.is_within(path, away) for away in offline):
+                outdated.pop(photo_id, None)
         return outdated
 
     def _check_room(self) -> None:
-        query = f"""SELECT id, path, (SELECT count(*) FROM entries WHERE photo_id = id AND mode = ?)
-            FROM photos WHERE id IN {LISTED} AND path IS NOT NULL"""
-        rows = self.catalog.rows(query, self.options.link, listed(self._signatures))
-        filings = self.plan.filings
-        wanted = [(os.fsdecode(p), len(filings[i].folders) - have) for i, p, have in rows if i in filings]
-        links.check_possible(self.tree.root, self.options.link, [each for each in wanted if each[1] > 0])
+        have, placements = self.catalog.ledger.link_counts(self._signatures, self.options.link), self.plan.placements
+        paths = self.catalog.photos.paths(i for i in self._signatures if i in placements)
+        wanted = {path: len(placements[i].folders) - have.get(i, 0) for i, path in paths.items()}
+        links.check_possible(self.tree.root, self.options.link, {path: n for path, n in wanted.items() if n > 0})
 
-    def _carry_out(self, works: list[Work]) -> None:
-        if not self._ready and (not self.tree.is_as_we_left_it() or any(w.add or w.remove for w in works)):
-            self.tree.begin_change(self.plan.folders, self.options.link)
-            self._ready.add(ledger.ORIGINALS)
-        ledger.unsettle(self.catalog, (work.photo_id for work in works))
-        dropped = [entry for work in works for entry in self._clear(work)]
+    def _begin(self) -> None:
+        if not self._has_begun and os.path.isdir(self.tree.root):
+            self._has_begun = True
+            # A marker that names this catalog vouches for the manifest, so the manifest comes first.
+            if not manifest.is_current(self.tree):
+                manifest.rewrite(self.tree)
+            self.tree.begin_change(self.plan.folders, self.options.link, cleaning=self._is_cleaning)
+
+    def _carry_out(self, diffs: list[Diff]) -> None:
+        ledger = self.catalog.ledger
+        if changing := [diff for diff in diffs if self._changes_manifest(diff)]:
+            self._begin()
+        self.catalog.state.is_writing = True
+        ledger.unsettle(diff.photo_id for diff in diffs)
+        stuck = {diff.photo_id: self._clear(diff) for diff in diffs}
+        self.was_overtaken |= any(stuck.values())
+        dropped = {e for diff in diffs for e in (*diff.forget, *(removal.entry for removal in diff.remove))}
+        dropped.difference_update(*stuck.values())
         reserved: set[str] = set()
-        intended = [list(self._intend(work, reserved)) for work in works]
-        with self.catalog.writing():
-            ledger.drop(self.catalog, dropped)
-            ledger.put(self.catalog, (entry for entries in intended for entry in entries))
-        done, settled = [], []
-        for work, entries in zip(works, intended, strict=True):
-            made = [self._make(work, entry) for entry in entries] + [self._retag(work, e) for e in work.stay]
+        intended = {diff.photo_id: list(self._intend(diff, reserved, dropped)) for diff in diffs}
+        if changing and self._has_begun:
+            manifest.append(
+                self.tree, {d.photo_id: d.stay + stuck[d.photo_id] + intended[d.photo_id] for d in changing}
+            )
+        ledger.update(drop=dropped, put=(entry for entries in intended.values() for entry in entries))
+
+        packed, done, settled = self.catalog.photos.own_metadata(diff.photo_id for diff in diffs), [], {}
+        for diff in diffs:
+            made = [self._make(entry) for entry in intended[diff.photo_id]]
+            made += [
+                entry._replace(identity=entry.identity or files.identity(self.tree.path(entry))) for entry in diff.stay
+            ]
             done += made
-            signature = self._signatures[work.photo_id]
-            if signature is not None and all(entry.identity for entry in made):
-                settled.append({"photo_id": work.photo_id, "signature": signature})
-        with self.catalog.writing():
-            ledger.put(self.catalog, done)
-            self.catalog.put("settled", settled)
+            own = OwnMetadata.unpack(packed[diff.photo_id]) if diff.photo_id in packed else None
+            is_whole = own is not None and self._tag(diff, made, own) and all(entry.identity for entry in made)
+            if is_whole and not stuck[diff.photo_id] and (signature := self._signatures[diff.photo_id]) is not None:
+                settled[diff.photo_id] = signature
+        self._tagger.record()
+        ledger.update(put=done, settle=settled)
 
-    def _path(self, entry: Entry) -> str:
-        return f"{self.tree.root}/{entry.folder}/{entry.name}"
+    def _changes_manifest(self, diff: Diff) -> bool:
+        is_edited = self._settled.get(diff.photo_id) not in (None, self._signatures[diff.photo_id])
+        return bool(is_edited or diff.add or diff.stay != diff.entries)
 
-    def _clear(self, work: Work) -> Iterator[Entry]:
-        """Remove what is no longer wanted, and yield the entries to strike from the ledger."""
-        for entry in work.remove:
-            if entry.folder == ledger.ORIGINALS:
-                self._tag_original(entry, None)
-            else:
-                os.unlink(self._path(entry))
+    def _clear(self, diff: Diff) -> list[Entry]:
+        """Remove what is no longer wanted, and return the entries that the user has touched meanwhile."""
+        stuck = []
+        for entry in diff.forget:
+            self._remove_sidecar(entry)
+        for entry, spare, has_edited_sidecar in diff.remove:
+            if (has_edited_sidecar or self._remove_sidecar(entry)) and links.remove(
+                self.tree.path(entry), entry, spare
+            ):
                 self.changes.removed += 1
-        for entry in (*work.remove, *work.forget):
-            heir = "SELECT 1 FROM entries WHERE folder = ? AND name = ? AND photo_id != ?"
-            is_reused = self.catalog.value(heir, entry.folder, os.fsencode(entry.name), entry.photo_id)
-            if entry.folder and not is_reused and self.tree.is_real(entry.folder):
-                sidecars.set_in_album(f"{self._path(entry)}.xmp", None)
-            yield entry
+            else:
+                stuck.append(entry)
+        return stuck
 
-    def _intend(self, work: Work, reserved: set[str]) -> Iterator[Entry]:
-        """Choose a free name in each folder."""
-        if not work.original:
-            return
-        if self.options.tags == "originals":
-            yield Entry(work.photo_id, ledger.ORIGINALS, work.original.path, "sidecar", b"")
-        for folder, pinned in work.add.items():
-            if folder not in self._ready:
+    def _remove_sidecar(self, entry: Entry) -> bool:
+        """Returns False if it has been edited, and so stays."""
+        path = f"{self.tree.path(entry)}.xmp"
+        is_passed_on = any(each.photo_id != entry.photo_id for each in self.catalog.ledger.at(entry.folder, entry.name))
+        if is_passed_on or not self.tree.is_real(entry.folder) or (content := sidecars.read(path)) is None:
+            return True
+        return not sidecars.is_edited(content) and sidecars.remove(path, content)
+
+    def _intend(self, diff: Diff, reserved: set[str], dropped: set[Entry]) -> Iterator[Entry]:
+        """Choose a name in each folder."""
+        for folder, pinned in diff.add.items():
+            assert diff.photo
+            if folder not in self._created_folders:
                 self.tree.create_folder(folder)
-                self._ready.add(folder)
-            base = f"{self.tree.root}/{folder}"
-            proof = links.proof(self.options.link, base, work.original)
-            name = pinned or next(n for n in work.names(self.options) if _claim(f"{base}/{n}", proof, reserved))
-            yield Entry(work.photo_id, folder, name, self.options.link, proof, kept=EDITED if pinned else None)
+                self._created_folders.add(folder)
+            proof = links.proof(self.options.link, f"{self.tree.root}/{folder}", diff.photo)
+            wanted = Entry(
+                diff.photo_id, folder, pinned or "", self.options.link, proof, kept=EDITED if pinned else None
+            )
+            if not pinned:
+                named = (wanted._replace(name=name) for name in diff.names(self.options))
+                free = (entry for entry in named if entry.place.casefold() not in reserved)
+                wanted = next(filter(None, (self._claim(entry, diff.photo, dropped) for entry in free)))
+            reserved.add(wanted.place.casefold())
+            yield wanted
 
-    def _make(self, work: Work, entry: Entry) -> Entry:
+    def _claim(self, entry: Entry, photo: Photo, dropped: set[Entry]) -> Entry | None:
+        """The entry under which the photo can have this name, if it can."""
+        path = self.tree.path(entry)
+        if not os.access(path, os.F_OK, follow_symlinks=False):
+            has_sidecar = os.access(f"{path}.xmp", os.F_OK, follow_symlinks=False)
+            return None if has_sidecar and sidecars.is_edited(sidecars.read(f"{path}.xmp")) else entry
+        holders = [each for each in self.catalog.ledger.at(entry.folder, entry.name) if each not in dropped]
+        if holders:
+            # Another picture had this path, and its link leads to this one already.
+            if entry.mode == "symlink" and links.matches(path, entry) and not any(each.kept for each in holders):
+                dropped.update(holders)
+                return entry
+            return None
+        if not links.shows(path, photo):
+            return None
+        if os.path.islink(path):
+            return entry._replace(mode="symlink", proof=os.readlink(os.fsencode(path)), kept=USERS_OWN)
+        return entry._replace(mode="copy", proof=links.proof("copy", "", photo), kept=USERS_OWN)
+
+    def _make(self, entry: Entry) -> Entry:
         """The entry gets an identity only if it is now on disk."""
-        if entry.folder == ledger.ORIGINALS:
-            return self._tag_original(entry, work)
-        path = self._path(entry)
+        path = self.tree.path(entry)
         try:
-            links.create(path, entry)
-            self.changes.added += 1
+            if entry.kept != USERS_OWN:
+                links.create(path, entry)
+                self.changes.added += 1
         except (FileExistsError, FileNotFoundError):
-            if not (os.path.lexists(path) and links.is_ours(path, entry)):
+            if not (os.path.lexists(path) and links.matches(path, entry)):
                 return entry
         except OSError as error:
             raise links.explain(error, entry.mode) from None
-        return self._retag(work, entry)
+        return entry._replace(identity=files.identity(path))
 
-    def _retag(self, work: Work, entry: Entry) -> Entry:
-        path = self._path(entry)
-        if work.original and work.filing:
-            in_albums = self.options.tags == "albums"
-            content = tags.fresh(work.filing.tags, work.original.keywords) if in_albums else None
-            self.changes.retagged += sidecars.set_in_album(f"{path}.xmp", content) and bool(entry.identity)
-        return entry._replace(identity=links.identity(path))
-
-    def _tag_original(self, entry: Entry, work: Work | None) -> Entry:
-        wanted = work.filing.tags if work and work.filing else ()
-        keywords = work.original.keywords if work and work.original else None
-        if wanted and not os.path.exists(entry.name):
-            return entry
-        try:
-            sidecars.set_beside_original(entry.name, wanted, keywords, self.catalog.folder / "backups/sidecars")
-        except (ValueError, OSError) as error:
-            log.warning("Left the sidecar of %s alone: %s", entry.name, describe(error))
-            return entry._replace(identity="refused", kept=f"its sidecar cannot be tagged: {describe(error)}")
-        return entry._replace(identity="tagged")
-
-
-def _claim(path: str, proof: bytes, reserved: set[str]) -> bool:
-    """Take a name if nothing has it, or if what has it is the very link that we would make."""
-    if path.casefold() in reserved:
-        return False
-    if os.access(path, os.F_OK, follow_symlinks=False):
-        if not (os.path.islink(path) and os.readlink(os.fsencode(path)) == proof):
+    def _tag(self, diff: Diff, entries: list[Entry], own: OwnMetadata) -> bool:
+        """Bring the photo's sidecars up to date. Returns False if that must be done again when its drive is back."""
+        if not (diff.photo and diff.placement):
             return False
-    elif os.access(f"{path}.xmp", os.F_OK, follow_symlinks=False) and sidecars.is_edited(sidecars.read(f"{path}.xmp")):
-        return False
-    reserved.add(path.casefold())
-    return True
+        content, is_whole, wanted = None, True, diff.placement.tags
+        if self.options.tags == "albums":
+            documents, is_whole = self._users_sidecars(diff.photo)
+            content = tags.fresh(own.beneath(documents), wanted, self._known_tags)
+        staying = {entry.place for entry in diff.stay}
+        for entry in filter(lambda each: each.identity, entries):
+            is_changed = sidecars.set_in_album(f"{self.tree.path(entry)}.xmp", content)
+            self.changes.retagged += is_changed and entry.place in staying
+        if self.options.tags == "originals":
+            copies = [path for path in self.catalog.files.of_photo(diff.photo_id) if path != diff.photo.path]
+            for path in filter(self.catalog.sidecars.tagged_at, copies):
+                self._tagger.tag(diff.photo_id, path, wanted, own)
+            is_whole = self._tagger.tag(diff.photo_id, diff.photo.path, wanted, own)
+        return is_whole
+
+    def _users_sidecars(self, photo: Photo) -> tuple[list[xmp.Document], bool]:
+        """Those beside the original that can be read, and whether all were there."""
+        documents, is_whole = [], True
+        for path in self.catalog.sidecars.among(sidecars.beside(photo.path)):
+            content = None
+            with suppress(OSError, ValueError):
+                if (content := sidecars.read(path)) and sidecars.is_edited(content):
+                    documents.append(xmp.parse(content))
+            is_whole &= content is not None
+        return documents, is_whole
+
+    @contextmanager
+    def _excusing_hard_links(self, diffs: list[Diff]) -> Iterator[None]:
+        """Making or removing a hard link touches the original, which the next scan would take for an edit."""
+        is_linking = self.options.link == "hardlink"
+        touching = (d for d in diffs if (is_linking and d.add) or any(r.entry.mode == "hardlink" for r in d.remove))
+        paths = [path for diff in touching for path in self.catalog.files.of_photo(diff.photo_id)]
+        before = _stamps(paths)
+        yield
+        after = _stamps(paths)
+        # This is the one moment at which an edit that keeps size and modification time would pass unseen.
+        self.catalog.files.excuse((path, before[path], after[path]) for path in before.keys() & after.keys())
+
+
+def _stamps(paths: list[str]) -> dict[str, Stamp]:
+    stamps = {}
+    for path in paths:
+        with suppress(OSError):
+            stamps[path] = Stamp.of(os.stat(path))
+    return stamps

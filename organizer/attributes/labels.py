@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from organizer.library import formats
 from organizer.settings.vocabulary import Attributes, fold
@@ -106,5 +107,7 @@ def _rows(text: str) -> Iterator[list[str]]:
 
 
 def _locate(base: Path, cell: str) -> str:
+    if cell.startswith("file:///"):
+        return os.path.realpath(os.fsdecode(unquote_to_bytes(cell.removeprefix("file://"))))
     path = base / os.path.expanduser(cell)
     return os.path.realpath(path if "\\" not in cell or path.exists() else base / cell.replace("\\", "/"))

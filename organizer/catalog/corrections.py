@@ -1,129 +1,109 @@
-"""What the user has told us. This cannot be computed again, so every change is also backed up."""
+"""What the user has told us. Of several corrections to one photo and attribute, the one made last holds."""
 
-import logging
 import os
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
-
-from organizer.catalog import photos
-from organizer.catalog.database import Catalog
-from organizer.system import files
+from organizer.catalog.backups import Backups
+from organizer.catalog.database import Subject
+from organizer.catalog.photos import Photos
+from organizer.catalog.undo import Undo
 from organizer.system.errors import UsageError
-from organizer.system.locks import exclusive
-
-log = logging.getLogger(__name__)
-
-RECENT_BACKUPS, DAILY_BACKUPS = 10, 30
 
 
-class Correction(msgspec.Struct):
-    id: int
-    batch: int
+class Change(NamedTuple):
+    photo_id: int
     attribute: str
     value: str
+    made: float | None = None
+    """When the user made it, if that was before now."""
+
+
+class Correction(NamedTuple):
+    id: int
+    batch: int
     made: str
     source: str
-    digest: bytes
-    fingerprint: bytes
-    path: bytes | None
-
-    @property
-    def file(self) -> str:
-        return os.fsdecode(self.path or b"")
+    attribute: str
+    value: str
+    path: str
+    """Empty while the photo is not in the library."""
 
 
-def history(catalog: Catalog) -> list[Correction]:
-    query = """SELECT corrections.id, batch, attribute, value, made, source, digest, fingerprint,
-        coalesce(path, (SELECT path FROM files WHERE files.photo_id = photos.id))
-        FROM corrections JOIN photos ON photos.id = photo_id ORDER BY 1"""
-    return [Correction(*row) for row in catalog.rows(query)]
+class Corrections(Subject):
+    def history(self) -> list[Correction]:
+        """In the order in which they were made."""
+        query = """SELECT corrections.id, batch, made, source, attribute, value,
+            coalesce(path, (SELECT path FROM files WHERE files.photo_id = photos.id), x'')
+            FROM corrections JOIN photos ON photos.id = photo_id ORDER BY made, 1"""
+        return [Correction(*row, os.fsdecode(path)) for *row, path in self._db.rows(query)]  # type: ignore[call-arg]
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM corrections"))
+
+    def checksum(self) -> str:
+        """Changes when a correction is made or undone."""
+        return str(self._db.rows("SELECT count(*), max(id) FROM corrections"))
+
+    def in_force(self, attribute: str) -> dict[int, str]:
+        """Each photo's latest correction. One made on either half of a pair, such as RAW and JPEG, holds for both."""
+        query = "SELECT photo_id, value FROM corrections WHERE attribute = ? COLLATE NOCASE ORDER BY made, id"
+        rows, photos = self._db.rows(query, attribute), Photos(self._db)
+        corrected = {photo_id for photo_id, _ in rows}
+        hidden = corrected - photos.paths(corrected).keys()
+        return {i: value for p, value in rows for i in (photos.companions(p) if p in hidden else [p])}
+
+    def latest(self, photo_id: int, attribute: str) -> str | None:
+        query = "SELECT value FROM corrections WHERE photo_id = ? AND attribute = ? ORDER BY made DESC, id DESC LIMIT 1"
+        value: str | None = self._db.value(query, photo_id, attribute)
+        return value
+
+    def add(self, changes: Sequence[Change], source: str) -> int:
+        """Record one batch, assign its photos at once, back it up, and return its number."""
+        undo, by_attribute = Undo(self._db), defaultdict(list)
+        for change in changes:
+            by_attribute[change.attribute].append(change.photo_id)
+        with self._db.writing():
+            batch, now = (self._db.state.last_batch or 0) + 1, time.time()
+            shared = {"batch": batch, "source": source}
+            self._db.put("corrections", [c._asdict() | shared | {"made": _iso(c.made or now)} for c in changes])
+            for attribute in by_attribute.keys() & self._db.state.classified:
+                ids, sure = by_attribute[attribute], {"attribute": attribute, "confidence": 1}
+                undo.note_displaced(attribute, ids, batch)
+                self._db.put("assignments", [sure | {"photo_id": i, "value": self.latest(i, attribute)} for i in ids])
+            undo.forget_distant_followers(batch)
+            self._db.state.last_batch = batch
+            self._db.note_change()
+        Backups(self._db).refresh()
+        return batch
+
+    def undo_one(self, correction_id: int) -> int:
+        return self._undo("id", correction_id)
+
+    def undo_batch(self, batch: int) -> int:
+        """Remove a batch's corrections, put back the photos that it moved, and return how many there were."""
+        return self._undo("batch", batch)
+
+    def _undo(self, column: str, number: int) -> int:
+        undo = Undo(self._db)
+        with self._db.writing():
+            rows = self._db.rows(f"SELECT attribute, batch, photo_id FROM corrections WHERE {column} = ?", number)
+            if not rows:
+                raise UsageError(f"No correction has {column} {number}. `organizer corrections list` shows them.")
+            self._db.delete("corrections", [{column: number}])
+            moved = set(rows)
+            for attribute, batch in {(attribute, batch) for attribute, batch, _ in rows}:
+                if not self._db.value("SELECT 1 FROM corrections WHERE batch = ? AND attribute = ?", batch, attribute):
+                    moved |= {(attribute, batch, photo_id) for photo_id in undo.displaced_by(attribute, batch)}
+            for attribute, batch, photo_id in moved:
+                undo.restore(attribute, photo_id, batch)
+            self._db.note_change()
+        Backups(self._db).refresh()
+        return len(rows)
 
 
-def in_force(catalog: Catalog, attribute: str) -> dict[int, str]:
-    """Each photo's latest correction. One made on either half of a pair, such as RAW and JPEG, holds for both."""
-    query = "SELECT photo_id, value FROM corrections WHERE attribute = ? COLLATE NOCASE ORDER BY made, id"
-    rows = catalog.rows(query, attribute)
-    hidden = {photo_id for photo_id, _ in rows} - photos.paths(catalog, (row[0] for row in rows)).keys()
-    return {i: value for p, value in rows for i in (photos.companions(catalog, p) if p in hidden else [p])}
-
-
-def add(catalog: Catalog, changes: Iterable[tuple[int, str, str]], source: str) -> int:
-    """Record (photo, attribute, value) as one batch, and return its number. Call `back_up` once committed."""
-    with catalog.writing():
-        batch: int = catalog.get("last_batch", 0) + 1
-        shared = {"batch": batch, "made": datetime.now(UTC).isoformat(timespec="seconds"), "source": source}
-        catalog.put("corrections", [shared | {"photo_id": p, "attribute": a, "value": v} for p, a, v in changes])
-        catalog.set("last_batch", batch)
-        catalog.note_change()
-    return batch
-
-
-def undo(catalog: Catalog, column: str, number: int) -> int:
-    """Remove the corrections with this `id` or `batch`, and return how many there were."""
-    with catalog.writing():
-        rows = catalog.rows(f"SELECT photo_id, attribute FROM corrections WHERE {column} = ?", number)
-        if not rows:
-            raise UsageError(f"No correction has {column} {number}. `organizer corrections list` shows them.")
-        catalog.delete("corrections", [{column: number}])
-        # Otherwise the photo would stay where it is, as filed photos do.
-        catalog.delete("filings", [{"photo_id": photo_id, "attribute": name} for photo_id, name in rows])
-        catalog.note_change()
-    back_up(catalog)
-    return len(rows)
-
-
-def backups(data_dir: Path) -> list[Path]:
-    """Oldest first."""
-    return sorted((data_dir / "backups").glob("corrections-*.json"))
-
-
-def back_up(catalog: Catalog) -> None:
-    """Keep the latest few states, and the last of each recent day on which something changed."""
-    with exclusive(catalog.folder, "backing up"):
-        content = msgspec.json.format(msgspec.json.encode(history(catalog)))
-        (catalog.folder / "backups").mkdir(exist_ok=True)
-        name = f"corrections-{time.strftime('%Y%m%d', time.gmtime())}-{time.time_ns()}.json"
-        files.save(catalog.folder / "backups" / name, content)
-        kept = backups(catalog.folder)
-        daily = list({path.name.split("-")[1]: path for path in kept}.values())
-        for path in set(kept) - {*kept[-RECENT_BACKUPS:], *daily[-DAILY_BACKUPS:]}:
-            path.unlink()
-
-
-def restore(catalog: Catalog, backup: Path) -> int:
-    """Add a backup's corrections that the catalog lacks. Photos not yet indexed get theirs when they are."""
-    try:
-        saved = msgspec.json.decode(backup.read_bytes(), type=list[Correction])
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{backup} is not a backup of corrections: {error}") from None
-    with catalog.writing():
-        present = {(c.fingerprint, c.attribute, c.value, c.made) for c in history(catalog)}
-        missing = [c for c in saved if (c.fingerprint, c.attribute, c.value, c.made) not in present]
-        first_batch = catalog.get("last_batch", 0)
-        for each in missing:
-            photo_id = (
-                catalog.value("SELECT id FROM photos WHERE digest = ?", each.digest)
-                or catalog.value("SELECT id FROM photos WHERE fingerprint = ?", each.fingerprint)
-                or catalog.add("photos", {"digest": each.digest, "fingerprint": each.fingerprint})
-            )
-            row = {name: getattr(each, name) for name in ("attribute", "value", "made", "source")}
-            catalog.add("corrections", row | {"photo_id": photo_id, "batch": first_batch + each.batch})
-        catalog.set("last_batch", first_batch + max((each.batch for each in missing), default=0))
-        catalog.note_change()
-    return len(missing)
-
-
-def restore_if_new(catalog: Catalog) -> None:
-    """A catalog that has never had a correction takes those in its folder's newest readable backup."""
-    if catalog.get("last_batch") is None:
-        for backup in reversed(backups(catalog.folder)):
-            try:
-                log.info("Restored %d corrections from %s", restore(catalog, backup), backup)
-            except UsageError as error:
-                log.warning("%s", error)
-            else:
-                return
+def _iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="microseconds")

@@ -1,4 +1,4 @@
-"""A connection to the catalog.
+"""The connection that the catalog's subjects share.
 
 Writes go through SQLAlchemy. Reads are plain SQL on the same connection, because loading
 SQLAlchemy takes longer than a whole `status` or `query`.
@@ -11,16 +11,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from organizer.system.errors import UsageError
+from organizer.catalog.state import State
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine
 
 FILE_NAME = "catalog.sqlite"
-REVISION = "0002"
-NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afpfs", "9p", "fuse.sshfs", "fuse.rclone", "ceph", "davfs")
 LISTED = "(SELECT value FROM json_each(?))"
 """SQL for a list of ids of any length. Its parameter is made by `listed`."""
 
@@ -29,35 +27,20 @@ def listed(ids: Iterable[int]) -> str:
     return json.dumps(list(map(int, ids)))
 
 
-class Catalog:
-    """Each thread needs its own."""
+def beneath(folder: str) -> tuple[bytes, bytes]:
+    """The bounds, both exclusive, between which the paths inside a folder sort."""
+    prefix = os.fsencode(folder.rstrip("/"))
+    return prefix + b"/", prefix + b"0"
 
-    def __init__(self, data_dir: str | Path) -> None:
-        self.folder = Path(data_dir)
-        self.path = self.folder / FILE_NAME
-        is_new = not self.path.exists()
-        if is_new:
-            _refuse_network_storage(self.folder)
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self.folder.chmod(0o700)
-            self.path.touch(0o600)
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / FILE_NAME
         self.sqlite = sqlite3.connect(self.path, timeout=600, isolation_level=None)
+        self.inode = self.path.stat().st_ino
+        self.state = State(self.sqlite, lambda key, value: self.put("state", [{"key": key, "value": value}]))
+        self.is_rehearsing = False
         self._transaction: Connection | None = None
-        try:
-            self.sqlite.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -64000;")
-            if self.revision() != REVISION:
-                from organizer.catalog import migrate
-
-                migrate.upgrade(self)
-        except BaseException:
-            self.sqlite.close()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.sqlite.close()
 
     def revision(self) -> str | None:
         is_versioned = self.value("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")
@@ -73,17 +56,9 @@ class Catalog:
     def value(self, sql: str, *parameters: object) -> Any:
         return next(iter(self.column(sql, *parameters)), None)
 
-    def get(self, key: str, default: Any = None) -> Any:
-        stored = self.value("SELECT value FROM state WHERE key = ?", key)
-        return default if stored is None else json.loads(stored)
-
-    def set(self, key: str, value: object) -> None:
-        if self.get(key) != value:
-            self.put("state", [{"key": key, "value": json.dumps(value)}])
-
     def note_change(self) -> None:
         """Record that albums may be out of date. Call it inside the transaction that made them so."""
-        self.set("changes", self.get("changes", 0) + 1)
+        self.state.changes += 1
 
     @contextmanager
     def writing(self) -> Iterator["Connection"]:
@@ -101,6 +76,17 @@ class Catalog:
             raise error.orig or error from None
         finally:
             self._transaction = None
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """A transaction that is always rolled back."""
+        with self.writing() as connection:
+            self.is_rehearsing = True
+            try:
+                yield
+            finally:
+                self.is_rehearsing = False
+            connection.rollback()
 
     def put(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         """Insert rows, replacing any with the same key."""
@@ -139,19 +125,14 @@ class Catalog:
         return create_engine("sqlite://", creator=lambda: self.sqlite, poolclass=StaticPool)
 
 
+class Subject:
+    """The questions and changes that concern one part of the catalog."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+
 def _table(name: str) -> Any:
     from organizer.catalog.tables import metadata
 
     return metadata.tables[name]
-
-
-def _refuse_network_storage(folder: Path) -> None:
-    import psutil
-
-    mounts = [mount for mount in psutil.disk_partitions(all=True) if folder.is_relative_to(mount.mountpoint)]
-    kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
-    if kind.startswith(NETWORK_FILE_SYSTEMS):
-        raise UsageError(
-            f"`data_dir` ({os.fspath(folder)}) is on a network file system ({kind}), where SQLite's "
-            "locks are not safe. Choose a folder on a local disk."
-        )

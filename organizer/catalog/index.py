@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from organizer.catalog import vectors
-from organizer.catalog.database import Catalog
+from organizer.catalog.database import Subject
+from organizer.catalog.state import IndexFile
+from organizer.catalog.vectors import Batch, Vectors
 from organizer.library import features
 from organizer.system import files
 from organizer.system.arrays import Floats, Ints
@@ -26,34 +27,78 @@ NEWER_LIMIT = 3_000
 BLOCK = 8192
 
 
-def _newer(catalog: Catalog, model: str, after: int) -> Iterator[tuple[int, Ints, Floats]]:
-    """Blocks of rows: the last row's id, the photos' ids and their features."""
-    query = f"{vectors.FEATURE_ROWS} WHERE vectors.id > ? AND +model = ? ORDER BY vectors.id LIMIT ?"
-    while rows := catalog.rows(query, after, model, BLOCK):
-        after = rows[-1][-1]
-        yield after, *vectors.stack(rows)
+class Index(Subject):
+    def open(self, model: str) -> "Searcher":
+        record = self._record(model)
+        if record and record.count >= WORTH_LOADING:
+            import faiss
 
+            try:
+                file = faiss.read_index(str(self._path(record)), faiss.IO_FLAG_MMAP_IFC)
+                return Searcher(Vectors(self._db), model, file, record.last_vector)
+            except (RuntimeError, MemoryError, OSError):
+                log.warning("The Faiss index is missing or damaged, so this is slow. `regroup` rebuilds it.")
+        return Searcher(Vectors(self._db), model, None, 0)
 
-def _path(catalog: Catalog, record: dict[str, Any]) -> Path:
-    return catalog.folder / "index" / f"{record['last']}.faiss"
+    def is_whole(self, model: str) -> bool:
+        record = self._record(model)
+        try:
+            return bool(record and _checksum(self._path(record)) == record.checksum)
+        except OSError:
+            return False
 
+    def refresh(self, model: str, *, verify: bool = False) -> None:
+        """Rebuild the file if it is missing, damaged or far behind. Only `verify` reads it through."""
+        if self._db.is_rehearsing:
+            return
+        with exclusive(self._db.folder, "building the index"):
+            if record := self._record(model):
+                path, newer = self._path(record), "SELECT count(*) FROM vectors WHERE id > ? AND +model = ?"
+                if not path.is_file() or path.stat().st_size != record.size or (verify and not self.is_whole(model)):
+                    log.warning("The Faiss index is missing or damaged. Rebuilding it from the catalog.")
+                elif self._db.value(newer, record.last_vector, model) < NEWER_LIMIT:
+                    return
+            self._build(model)
 
-def _record(catalog: Catalog, model: str) -> dict[str, Any]:
-    """What the catalog knows of the Faiss file, or nothing where the file holds other features than today's."""
-    record: dict[str, Any] = catalog.get("index", {})
-    return record if _contents(catalog, model).items() <= record.items() else {}
+    def refresh_if_large(self) -> None:
+        """Keep queries quick without waiting for the next regroup. A small library is searched without the file."""
+        if (self._db.value("SELECT max(id) FROM vectors") or 0) >= WORTH_LOADING:
+            self.refresh(self._db.state.model)
 
+    def _record(self, model: str) -> IndexFile | None:
+        """What the catalog knows of the Faiss file, or nothing where the file holds other features than today's."""
+        record, today = self._db.state.index_file, (model, features.LAYOUT, self._db.state.measured_photos)
+        return record if record and (record.model, record.layout, record.measured_photos) == today else None
 
-def _contents(catalog: Catalog, model: str) -> dict[str, Any]:
-    return {"model": model, "layout": features.LAYOUT, "tones_added": catalog.get("tones_added", 0)}
+    def _path(self, record: IndexFile) -> Path:
+        return self._db.folder / "index" / f"{record.last_vector}.faiss"
 
+    def _build(self, model: str) -> None:
+        record = IndexFile(model, features.LAYOUT, self._db.state.measured_photos)
+        record.count = self._db.value("SELECT count(*) FROM vectors WHERE model = ?", model)
+        if not record.count:
+            return
+        import faiss
 
-def is_whole(catalog: Catalog, model: str) -> bool:
-    record = _record(catalog, model)
-    try:
-        return bool(record and _checksum(_path(catalog, record)) == record["checksum"])
-    except OSError:
-        return False
+        _, dimensions = Vectors(self._db).any_one(model).shape
+        flat = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
+        index = faiss.IndexIDMap(flat)
+        # Sizing it once keeps growth from doubling the memory. Shrinking keeps the room.
+        flat.codes.resize((record.count + BLOCK) * flat.code_size)
+        flat.codes.resize(0)
+        for record.last_vector, batch in Vectors(self._db).stored_after(model, 0, BLOCK):
+            index.add_sa_codes(batch.features.astype(np.float16).view(np.uint8), batch.ids)
+        path = self._path(record)
+        path.parent.mkdir(exist_ok=True)
+        with files.replacing(path) as partial:
+            try:
+                faiss.write_index(index, str(partial))
+            except RuntimeError as error:
+                raise OSError(f"Cannot write {path}: {str(error).rpartition('failed')[2].strip(': ')}") from None
+        record.size, record.checksum = path.stat().st_size, _checksum(path)
+        self._db.state.index_file = record
+        for stale in set(path.parent.iterdir()) - {path}:
+            stale.unlink()
 
 
 def _checksum(path: Path) -> int:
@@ -64,64 +109,11 @@ def _checksum(path: Path) -> int:
     return checksum
 
 
-def refresh(catalog: Catalog, model: str, *, verify: bool = False) -> None:
-    """Rebuild the file if it is missing, damaged or far behind."""
-    with exclusive(catalog.folder, "building the index"):
-        record = _record(catalog, model)
-        count = "SELECT count(*) FROM vectors WHERE id > ? AND +model = ?"
-        if record:
-            path = _path(catalog, record)
-            if not path.is_file() or path.stat().st_size != record["size"] or (verify and not is_whole(catalog, model)):
-                log.warning("The Faiss index is missing or damaged. Rebuilding it from the catalog.")
-            elif catalog.value(count, record["last"], model) < NEWER_LIMIT:
-                return
-        _build(catalog, model)
-
-
-def _build(catalog: Catalog, model: str) -> None:
-    count = catalog.value("SELECT count(*) FROM vectors WHERE model = ?", model)
-    if not count:
-        return
-    import faiss
-
-    dimensions = catalog.value("SELECT length(vector) / 2 FROM vectors WHERE model = ? LIMIT 1", model)
-    dimensions += features.PIXEL_COLUMNS
-    flat = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
-    index = faiss.IndexIDMap(flat)
-    # Sizing it once keeps growth from doubling the memory. Shrinking keeps the room.
-    flat.codes.resize((count + BLOCK) * flat.code_size)
-    flat.codes.resize(0)
-    record = _contents(catalog, model)
-    for record["last"], ids, block in _newer(catalog, model, 0):
-        index.add_sa_codes(block.astype(np.float16).view(np.uint8), ids)
-    path = _path(catalog, record)
-    path.parent.mkdir(exist_ok=True)
-    with files.replacing(path) as partial:
-        try:
-            faiss.write_index(index, str(partial))
-        except RuntimeError as error:
-            raise OSError(f"Cannot write {path}: {str(error).rpartition('failed')[2].strip(': ')}") from None
-    catalog.set("index", record | {"size": path.stat().st_size, "checksum": _checksum(path), "count": count})
-    for stale in set(path.parent.iterdir()) - {path}:
-        stale.unlink()
-
-
-class Index:
+class Searcher:
     """The features of every photo that one model has embedded, whether or not it is still in the library."""
 
-    def __init__(self, catalog: Catalog, model: str) -> None:
-        self.catalog, self.model = catalog, model
-        self._file: Any = None
-        self._last = 0
-        record = _record(catalog, model)
-        if record and record["count"] >= WORTH_LOADING:
-            import faiss
-
-            try:
-                self._file = faiss.read_index(str(_path(catalog, record)), faiss.IO_FLAG_MMAP_IFC)
-                self._last = record["last"]
-            except (RuntimeError, MemoryError):
-                log.warning("The Faiss index is missing or damaged, so this is slow. `regroup` rebuilds it.")
+    def __init__(self, vectors: Vectors, model: str, file: Any, last_in_file: int) -> None:
+        self._vectors, self._model, self._file, self._last_in_file = vectors, model, file, last_in_file
 
     def nearest(self, probes: Floats, count: int, among: Ints | None = None) -> Ints:
         """For each of the probes (Q, F), at least the `count` best photos by inner product, all in no order."""
@@ -132,7 +124,7 @@ class Index:
             only = faiss.SearchParameters(sel=faiss.IDSelectorBatch(among)) if among is not None else None
             ids = self._file.search(probes.astype(np.float32), min(count, self._file.ntotal), params=only)[1]
             found.append(ids[ids >= 0])
-        for _, ids, block in _newer(self.catalog, self.model, self._last):
+        for ids, block in self._newer():
             rows = np.arange(len(ids)) if among is None else np.flatnonzero(np.isin(ids, among))
             if len(rows) > count:
                 rows = rows[np.argsort((block @ -probes.T)[rows], axis=0)[:count].ravel()]
@@ -149,6 +141,9 @@ class Index:
             if len(wanted) and (present := wanted[positions] == ids).any():
                 yield positions[present], block if present.all() else block[present]
 
+    def _newer(self) -> Iterator[Batch]:
+        return (batch for _, batch in self._vectors.stored_after(self._model, self._last_in_file, BLOCK))
+
     def _all_blocks(self) -> Iterator[tuple[Ints, Floats]]:
         if self._file:
             import faiss
@@ -156,5 +151,4 @@ class Index:
             ids = faiss.vector_to_array(self._file.id_map)
             for start in range(0, len(ids), BLOCK):
                 yield (part := ids[start : start + BLOCK]), self._file.index.reconstruct_n(start, len(part))
-        for _, ids, block in _newer(self.catalog, self.model, self._last):
-            yield ids, block
+        yield from self._newer()

@@ -1,177 +1,183 @@
-"""A photo's identity: it keeps its id through moves, copies, rewritten metadata and retouching."""
+"""The photos, and the one file that albums and results show for each."""
 
 import hashlib
 import os
+import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
-from organizer.catalog.database import LISTED, Catalog, listed
+from organizer.catalog.database import LISTED, Subject, listed
 from organizer.encoder.task import Embedded
-from organizer.system.files import is_within
+from organizer.library.scan import Stamp
+from organizer.system.files import digest, is_within
 
-WITH_SEVERAL_FILES = "SELECT photo_id FROM files WHERE photo_id IS NOT NULL GROUP BY 1 HAVING count(*) > 1"
-RETOUCHED_COSINE = 0.9
 PAIR_SECONDS = 5
 
 
-def digest(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+class Photo(NamedTuple):
+    id: int
+    path: str
+    digest: bytes
+    """Of the file's bytes."""
+    fingerprint: bytes
+    """Of its pixels, so that it outlasts a change of metadata."""
+    kind: str
+    taken: str | None
+
+
+class _File(NamedTuple):
+    photo_id: int
+    path: bytes
+    kind: str
+    taken: str | None
+
+
+class Photos(Subject):
+    def shown(self, ids: Iterable[int]) -> dict[int, Photo]:
+        """Those of the photos that albums and results show."""
+        query = f"SELECT id, path, digest, fingerprint, kind, taken FROM photos WHERE id IN {LISTED} AND path NOT NULL"
+        rows = self._db.rows(query, listed(ids))
+        return {photo_id: Photo(photo_id, os.fsdecode(path), *rest) for photo_id, path, *rest in rows}
+
+    def paths(self, ids: Iterable[int]) -> dict[int, str]:
+        rows = self._db.rows(f"SELECT id, path FROM photos WHERE id IN {LISTED} AND path IS NOT NULL", listed(ids))
+        return {photo_id: os.fsdecode(path) for photo_id, path in rows}
+
+    def shown_ids(self) -> list[int]:
+        return self._db.column("SELECT id FROM photos WHERE path IS NOT NULL")
+
+    def any_shown(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM photos WHERE path IS NOT NULL LIMIT 1"))
+
+    def any_embedded(self, model: str | None = None) -> bool:
+        """Whether this model, or any, has embedded some photo, shown or not."""
+        return bool(self._db.value("SELECT 1 FROM vectors WHERE ?1 IS NULL OR model = ?1 LIMIT 1", model))
+
+    def content_keys(self) -> Iterator[tuple[int, bytes]]:
+        """For each shown photo, bytes that change with its content or its path."""
+        rows = self._db.sqlite.execute("SELECT id, digest, path FROM photos WHERE path IS NOT NULL")
+        return ((photo_id, content + path) for photo_id, content, path in rows)
+
+    def checksum(self) -> str:
+        """Changes when photos come or go."""
+        return str(self._db.rows("SELECT count(*), total(id * id % 1000003) FROM photos WHERE path IS NOT NULL"))
+
+    def with_digest(self, content_digest: bytes, embedded_by: str | None = None) -> int | None:
+        query = """SELECT id FROM photos WHERE digest = ?1
+            AND (?2 IS NULL OR EXISTS (SELECT 1 FROM vectors WHERE photo_id = photos.id AND model = ?2))"""
+        photo_id: int | None = self._db.value(query, content_digest, embedded_by)
+        return photo_id
+
+    def with_content(self, content: bytes) -> int | None:
+        return self.with_digest(hashlib.sha256(content).digest())
+
+    def at_path(self, path: str) -> int | None:
+        """The photo that is at a path or behind a link right now, or the one that has the same bytes."""
+        now = Stamp.of(os.stat(path))
+        query = "SELECT photo_id FROM files WHERE (path, size, mtime_ns, ctime_ns) = (?, ?, ?, ?) AND queued IS NULL"
+        name = os.fsencode(os.path.realpath(path))
+        photo_id: int | None = self._db.value(query, name, now.size, now.mtime_ns, now.ctime_ns)
+        return photo_id or self.with_digest(digest(path))
+
+    def taken_between(self, start: str, end: str) -> list[int]:
+        """The bounds are ISO times or their beginnings, and the end is exclusive."""
+        return self._db.column("SELECT id FROM photos WHERE taken >= ? AND taken < ?", start, end)
+
+    def layouts(self, ids: Iterable[int]) -> list[bytes]:
+        """Each photo as 8 x 8 grey pixels, in order of id."""
+        return self._db.column(f"SELECT layout FROM photos WHERE id IN {LISTED} ORDER BY id", listed(ids))
+
+    def own_metadata(self, ids: Iterable[int]) -> dict[int, bytes]:
+        """`xmp.OwnMetadata.pack` for those of the photos whose metadata has been read."""
+        rows = self._db.rows(f"SELECT photo_id, packed FROM own_metadata WHERE photo_id IN {LISTED}", listed(ids))
+        return {photo_id: zlib.decompress(packed) for photo_id, packed in rows}
+
+    def store_own_metadata(self, photo_id: int, packed: bytes) -> None:
+        self._db.put("own_metadata", [{"photo_id": photo_id, "packed": zlib.compress(packed)}])
+
+    def unmeasured(self, limit: int = -1) -> dict[str, int]:
+        """The path and id of each shown photo that lacks its tone and metadata. A changed file is left to indexing."""
+        query = """SELECT photos.path, id FROM photos INDEXED BY ix_photos_unmeasured
+            JOIN files ON files.path = photos.path WHERE tone IS NULL AND queued IS NULL LIMIT ?"""
+        return {os.fsdecode(path): photo_id for path, photo_id in self._db.rows(query, limit)}
+
+    def unmeasured_ids(self) -> list[int]:
+        query = "SELECT id FROM photos INDEXED BY ix_photos_unmeasured WHERE tone IS NULL AND path NOT NULL"
+        return self._db.column(query)
+
+    def is_measured(self, photo_id: int) -> bool:
+        return bool(self._db.value("SELECT tone IS NOT NULL FROM photos WHERE id = ?", photo_id))
+
+    def store_measurements(self, measured: Mapping[int, Embedded]) -> None:
+        with self._db.writing():
+            # A photo that was retouched and indexed meanwhile has newer ones already.
+            lacking = {photo_id: found for photo_id, found in measured.items() if not self.is_measured(photo_id)}
+            self._db.update("photos", "id", [{"id": i, "tone": found.tone} for i, found in lacking.items()])
+            for photo_id, found in lacking.items():
+                self.store_own_metadata(photo_id, found.own_metadata)
+            self._db.state.measured_photos += len(lacking)
+            self._db.note_change()
+
+    def companions(self, photo_id: int) -> list[int]:
+        """This photo and those paired with it, such as a RAW file and its JPEG."""
+        mates = self._files_sharing_stems([photo_id])
+        own = [file for file in mates if file.photo_id == photo_id]
+        return [photo_id, *(mate.photo_id for mate in mates if any(_are_paired(mate, file) for file in own))]
+
+    def prefer(self, kind: str) -> None:
+        """Show this half, `jpeg` or `raw`, of every pair."""
+        if self._db.state.prefer != kind:
+            with self._db.writing():
+                self._db.state.prefer = kind
+                self.choose_shown_files(self._db.column("SELECT id FROM photos WHERE kind = 'raw'"))
+
+    def choose_shown_files(self, changed: Iterable[int | None]) -> None:
+        """Choose the one file that stands for each of these photos, and for those that share a name with them.
+
+        A photo has none when its files are gone, or when it is the lesser half of a pair.
+        """
+        if not (ids := {photo_id for photo_id in changed if photo_id}):
+            return
+        ids |= {file.photo_id for file in self._files_sharing_stems(ids)}
+        by_stem = defaultdict(list)
+        for file in self._files_sharing_stems(ids):
+            by_stem[stem(file.path)].append(file)
+        order = ("raw", "image", "video") if self._db.state.prefer == "raw" else ("image", "raw", "video")
+        offline = self._db.state.offline
+        shown = dict(self._db.rows(f"SELECT id, path FROM photos WHERE id IN {LISTED}", listed(ids)))
+        candidates, lesser = defaultdict(list), set()
+        for files in by_stem.values():
+            for file in files:
+                candidates[file.photo_id].append(file.path)
+                if any(_are_paired(file, mate) and order.index(mate.kind) < order.index(file.kind) for mate in files):
+                    lesser.add(file.photo_id)
+
+        def best(photo_id: int) -> bytes | None:
+            def rank(path: bytes) -> tuple[object, ...]:
+                is_away = any(is_within(os.fsdecode(path), folder) for folder in offline)
+                return is_away, path != shown[photo_id], len(path), path
+
+            return None if photo_id in lesser else min(candidates[photo_id], key=rank, default=None)
+
+        with self._db.writing():
+            self._db.update("photos", "id", [{"id": i, "path": path} for i in ids if (path := best(i)) != shown[i]])
+            self._db.note_change()
+
+    def _files_sharing_stems(self, ids: Iterable[int]) -> list[_File]:
+        query = f"""SELECT id, files.path, kind, taken FROM files JOIN photos ON id = photo_id
+            WHERE stem IN (SELECT stem FROM files WHERE photo_id IN {LISTED})"""
+        return [_File(*row) for row in self._db.rows(query, listed(ids))]
 
 
 def stem(path: bytes) -> bytes:
     return path.rpartition(b".")[0]
 
 
-def sharing_stem(catalog: Catalog, path: bytes) -> list[int | None]:
-    return catalog.column("SELECT photo_id FROM files WHERE stem = ?", stem(path))
-
-
-def with_digest(catalog: Catalog, content_digest: bytes, model: str) -> int | None:
-    """The photo with these bytes, if the model has embedded it."""
-    query = "SELECT photo_id FROM photos JOIN vectors ON photo_id = photos.id WHERE digest = ? AND model = ?"
-    photo_id: int | None = catalog.value(query, content_digest, model)
-    return photo_id
-
-
-def at_path(catalog: Catalog, path: str) -> int | None:
-    """The photo at a path or behind a link, or the one that has the same bytes."""
-    status = os.stat(path)
-    query = "SELECT photo_id FROM files WHERE path = ? AND size = ? AND mtime_ns = ? AND queued IS NULL"
-    photo_id: int | None = catalog.value(query, os.fsencode(os.path.realpath(path)), status.st_size, status.st_mtime_ns)
-    return photo_id or catalog.value("SELECT id FROM photos WHERE digest = ?", digest(path))
-
-
-def with_content(catalog: Catalog, content: bytes) -> int | None:
-    photo_id: int | None = catalog.value("SELECT id FROM photos WHERE digest = ?", hashlib.sha256(content).digest())
-    return photo_id
-
-
-def paths(catalog: Catalog, ids: Iterable[int]) -> dict[int, str]:
-    rows = catalog.rows(f"SELECT id, path FROM photos WHERE id IN {LISTED} AND path IS NOT NULL", listed(ids))
-    return {photo_id: os.fsdecode(path) for photo_id, path in rows}
-
-
-def any_shown(catalog: Catalog) -> bool:
-    return bool(catalog.value("SELECT 1 FROM photos WHERE path IS NOT NULL LIMIT 1"))
-
-
-def companions(catalog: Catalog, photo_id: int) -> list[int]:
-    """This photo and those paired with it, such as a RAW file and its JPEG."""
-    mates = _members(catalog, [photo_id])
-    own = [member for member in mates if member[0] == photo_id]
-    return [photo_id, *(mate[0] for mate in mates if any(_are_paired(mate, member) for member in own))]
-
-
-def store(catalog: Catalog, model: str, path: str | None, content_digest: bytes, embedded: Embedded) -> int:
-    """Record what a worker found in a file, and return the photo's id. `path` is None outside the library."""
-    columns = embedded.columns | {"digest": content_digest}
-    with catalog.writing():
-        photo_id: int | None = catalog.value("SELECT id FROM photos WHERE digest = ?", content_digest)
-        name = os.fsencode(path or "")
-        earlier = _earlier_version(catalog, model, name, embedded) if path and not photo_id else None
-        elsewhere = "SELECT 1 FROM files WHERE photo_id = ? AND path != ?"
-        if earlier and not catalog.value(elsewhere, earlier, name):
-            photo_id = earlier
-        if photo_id:
-            catalog.update("photos", "id", [columns | {"id": photo_id, "place": None, "country": None}])
-        else:
-            photo_id = catalog.add("photos", columns)
-            if earlier:
-                _inherit_corrections(catalog, earlier, photo_id)
-        catalog.put("vectors", [{"photo_id": photo_id, "model": model, "vector": embedded.vector}])
-    return photo_id
-
-
-def unmeasured(catalog: Catalog, limit: int = -1) -> dict[str, int]:
-    """The path and id of each shown photo that has no tone yet. A changed file is left to indexing."""
-    query = """SELECT photos.path, id FROM photos INDEXED BY ix_photos_unmeasured
-        JOIN files ON files.path = photos.path WHERE tone IS NULL AND queued IS NULL LIMIT ?"""
-    return {os.fsdecode(path): photo_id for path, photo_id in catalog.rows(query, limit)}
-
-
-def count_unmeasured(catalog: Catalog) -> int:
-    return int(
-        catalog.value(
-            "SELECT count(*) FROM photos INDEXED BY ix_photos_unmeasured WHERE tone IS NULL AND path NOT NULL"
-        )
-    )
-
-
-def has_tone(catalog: Catalog, photo_id: int) -> bool:
-    return bool(catalog.value("SELECT tone IS NOT NULL FROM photos WHERE id = ?", photo_id))
-
-
-def store_tones(catalog: Catalog, tones: Mapping[int, object]) -> None:
-    with catalog.writing():
-        # A photo that was retouched and indexed meanwhile has a newer tone already.
-        rows = [{"id": photo, "tone": tone} for photo, tone in tones.items() if not has_tone(catalog, photo)]
-        catalog.update("photos", "id", rows)
-        catalog.set("tones_added", catalog.get("tones_added", 0) + len(rows))
-        catalog.note_change()
-
-
-def _earlier_version(catalog: Catalog, model: str, path: bytes, embedded: Embedded) -> int | None:
-    import numpy as np
-
-    fingerprint = embedded.columns["fingerprint"]
-    here = """SELECT photos.id, fingerprint, vector FROM files JOIN photos ON photos.id = files.photo_id
-        LEFT JOIN vectors ON vectors.photo_id = photos.id AND model = ? WHERE files.path = ?"""
-    for photo_id, old_fingerprint, vector in catalog.rows(here, model, path):
-        old, new = (np.frombuffer(each, np.float16) for each in (vector or b"", embedded.vector))
-        if old_fingerprint == fingerprint or (vector and old @ new > RETOUCHED_COSINE):
-            return int(photo_id)
-    same_pixels = "SELECT id FROM photos WHERE fingerprint = ? ORDER BY path IS NOT NULL LIMIT 1"
-    found: int | None = catalog.value(same_pixels, fingerprint)
-    return found
-
-
-def _inherit_corrections(catalog: Catalog, earlier: int, photo_id: int) -> None:
-    names = ("batch", "attribute", "value", "made", "source")
-    rows = catalog.rows(f"SELECT {', '.join(names)} FROM corrections WHERE photo_id = ? ORDER BY id", earlier)
-    catalog.put("corrections", [dict(zip(names, row, strict=True), photo_id=photo_id) for row in rows])
-
-
-def elect(catalog: Catalog, changed: Iterable[Any]) -> None:
-    """Choose the one file that stands for each of these photos, and for those that share a name with them.
-
-    A photo has none when its files are gone, or when it is the lesser half of a pair.
-    """
-    if not (ids := {photo_id for photo_id in changed if photo_id}):
-        return
-    ids |= {member[0] for member in _members(catalog, ids)}
-    by_stem = defaultdict(list)
-    for member in _members(catalog, ids):
-        by_stem[stem(member[1])].append(member)
-    order = ("raw", "image", "video") if catalog.get("prefer") == "raw" else ("image", "raw", "video")
-    offline = catalog.get("offline", [])
-    shown = dict(catalog.rows(f"SELECT id, path FROM photos WHERE id IN {LISTED}", listed(ids)))
-    candidates, lesser = defaultdict(list), set()
-    for members in by_stem.values():
-        for member in members:
-            photo_id, path, kind, _ = member
-            is_away = any(is_within(os.fsdecode(path), folder) for folder in offline)
-            candidates[photo_id].append((is_away, path != shown.get(photo_id), len(path), path))
-            if any(_are_paired(member, o) and order.index(o[2]) < order.index(kind) for o in members):
-                lesser.add(photo_id)
-    chosen = {i: min(candidates[i])[-1] if candidates[i] and i not in lesser else None for i in ids}
-    with catalog.writing():
-        catalog.update("photos", "id", [{"id": i, "path": p} for i, p in chosen.items() if p != shown[i]])
-        catalog.note_change()
-
-
-def _members(catalog: Catalog, ids: Iterable[int]) -> list[tuple[int, bytes, str, str | None]]:
-    """Id, path, kind and time of every file that shares a folder and stem with one of these photos'."""
-    query = f"""SELECT id, files.path, kind, taken FROM files JOIN photos ON id = photo_id
-        WHERE stem IN (SELECT stem FROM files WHERE photo_id IN {LISTED})"""
-    return catalog.rows(query, listed(ids))
-
-
-def _are_paired(one: tuple[int, bytes, str, str | None], other: tuple[int, bytes, str, str | None]) -> bool:
-    if one[2] == other[2] or stem(one[1]) != stem(other[1]) or not (one[3] and other[3]):
+def _are_paired(one: _File, other: _File) -> bool:
+    if one.kind == other.kind or stem(one.path) != stem(other.path) or not (one.taken and other.taken):
         return False
-    apart = abs((datetime.fromisoformat(one[3]) - datetime.fromisoformat(other[3])).total_seconds())
+    apart = abs((datetime.fromisoformat(one.taken) - datetime.fromisoformat(other.taken)).total_seconds())
     # Videos are often stamped in UTC, and time zones differ by quarter hours.
     return apart < 15 * 3600 and (apart + PAIR_SECONDS) % 900 <= 2 * PAIR_SECONDS

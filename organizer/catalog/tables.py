@@ -28,12 +28,38 @@ photos = Table(
     Column("longitude", Float),
     Column("place", Text),
     Column("country", Text),
-    Column("keywords", Text),
     Column("palette", LargeBinary),
     Column("layout", LargeBinary),  # 8 x 8 grey pixels
     Column("tone", LargeBinary),  # null until a photo from revision 0001 has been measured
 )
 Index("ix_photos_unmeasured", photos.c.id, sqlite_where=photos.c.tone.is_(None))
+
+# What a new sidecar must repeat of the metadata inside a photo. It is large, so it has a table of its own.
+own_metadata = Table(
+    "own_metadata",
+    metadata,
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+# The hashes that a photo had before it was edited.
+versions = Table(
+    "versions",
+    metadata,
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("digest", LargeBinary, primary_key=True, index=True),
+    Column("fingerprint", LargeBinary, nullable=False, index=True),
+    sqlite_with_rowid=False,
+)
+
+# The photos that a path has held. A file that appears there may be an edit of one of them.
+predecessors = Table(
+    "predecessors",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
 
 files = Table(
     "files",
@@ -46,6 +72,7 @@ files = Table(
     Column("photo_id", ForeignKey("photos.id"), index=True),
     Column("queued", Integer),  # when it began to wait for indexing, or null
     Column("error", Text),
+    Column("ctime_ns", Integer, nullable=False, server_default="0"),
     sqlite_with_rowid=False,
 )
 Index("ix_files_queued", files.c.queued, sqlite_where=files.c.queued.is_not(None))
@@ -57,7 +84,31 @@ folders = Table(
     Column("path", LargeBinary, primary_key=True),
     Column("inode", Integer, nullable=False),
     Column("is_mount", Boolean, nullable=False),
+    Column("target", LargeBinary),  # the real path, if the folder is a symbolic link
 )
+
+# Every XMP file in the library, whoever wrote it.
+sidecars = Table(
+    "sidecars",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("size", Integer, nullable=False),
+    Column("mtime_ns", Integer, nullable=False),
+    Column("ctime_ns", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The originals whose sidecar has our tags, or was refused them.
+tagged = Table(
+    "tagged",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), nullable=False, index=True),
+    Column("additions", Text, nullable=False),  # JSON: `sidecars.Additions`
+    Column("kept", Text),
+    sqlite_with_rowid=False,
+)
+Index("ix_tagged_kept", tagged.c.kept, sqlite_where=tagged.c.kept.is_not(None))
 
 # Ids only grow, so the rows that the Faiss file lacks are those after its last.
 vectors = Table(
@@ -85,18 +136,51 @@ corrections = Table(
     sqlite_autoincrement=True,
 )
 
-filings = Table(
-    "filings",
+labels = Table(
+    "labels",
+    metadata,
+    Column("checkpoint", Integer, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("attribute", Text, primary_key=True),
+    Column("path", LargeBinary, nullable=False),
+    Column("acceptable", Text, nullable=False),  # JSON: the values, best first
+    sqlite_with_rowid=False,
+)
+
+assignments = Table(
+    "assignments",
     metadata,
     Column("attribute", Text, primary_key=True),
     Column("photo_id", ForeignKey("photos.id"), primary_key=True),
     Column("value", Text, nullable=False),
     Column("confidence", Float, nullable=False),
-    Index("ix_filings_album", "attribute", "value", "confidence"),
+    Index("ix_assignments_album", "attribute", "value", "confidence"),
     sqlite_with_rowid=False,
 )
 
-# The next three are the ledger of the album tree; `albums/ledger.py` explains them.
+# The next two let an undo put photos back; `undo.py` explains them.
+displaced = Table(
+    "displaced",
+    metadata,
+    Column("attribute", Text, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("batch", Integer, primary_key=True, index=True),
+    Column("value", Text, nullable=False),
+    Column("confidence", Float, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+restored = Table(
+    "restored",
+    metadata,
+    Column("attribute", Text, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True, index=True),
+    Column("value", Text, nullable=False),
+    Column("last_batch", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The next three are the ledger of the album tree; `ledger.py` explains them.
 entries = Table(
     "entries",
     metadata,
@@ -125,5 +209,5 @@ albums = Table(
     Column("folder", Text, primary_key=True),
     Column("meaning", Text, nullable=False),  # JSON: the value of each attribute that it stands for
     Column("inode", Integer),
-    Column("mtime_ns", Integer),
+    Column("ctime_ns", Integer),
 )

@@ -1,11 +1,11 @@
 """Reads photos' vectors, and their whole features, from the catalog's rows."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from organizer.catalog.database import LISTED, Catalog, listed
+from organizer.catalog.database import LISTED, Subject, listed
 from organizer.library import features
 from organizer.system.arrays import Floats, Ints
 
@@ -14,49 +14,55 @@ FEATURE_ROWS = (
 )
 
 
-def stack(rows: list[Any]) -> tuple[Ints, Floats]:
-    """The photos' ids and features, from rows of `FEATURE_ROWS`."""
+class Batch(NamedTuple):
+    ids: Ints
+    features: Floats
+
+
+class Vectors(Subject):
+    def shown_ids(self, model: str) -> Ints:
+        """The photos that albums and results show, in order of id."""
+        query = """SELECT photos.id FROM photos CROSS JOIN vectors ON photo_id = photos.id AND model = ?
+            WHERE path IS NOT NULL ORDER BY 1"""
+        return np.array(self._db.column(query, model), np.int64)
+
+    def fetch(self, model: str, ids: Iterable[int]) -> Batch:
+        """Those of the photos that the model has embedded, in order of id."""
+        query = f"{FEATURE_ROWS} WHERE photo_id IN {LISTED} AND model = ? ORDER BY 1"
+        return _stack(self._db.rows(query, listed(ids), model))
+
+    def embedded(self, model: str, ids: Iterable[int]) -> set[int]:
+        query = f"SELECT photo_id FROM vectors WHERE photo_id IN {LISTED} AND model = ?"
+        return set(self._db.column(query, listed(ids), model))
+
+    def any_one(self, model: str) -> Floats:
+        """The features (1, F) of some photo that the model has embedded, shown or not."""
+        return _stack(self._db.rows(f"{FEATURE_ROWS} WHERE model = ? LIMIT 1", model)).features
+
+    def sample(self, model: str, count: int) -> Batch:
+        """Like `fetch`, for about `count` shown photos at most. The choice hardly changes as the library grows."""
+        last = self._db.value("SELECT max(id) FROM photos") or 0
+        ids = np.arange(1, last + 1)
+        order = ids[np.argsort(ids * 2654435761 % 2**32)]
+        # Some ids belong to photos that have left, so more are tried until there are enough.
+        chosen: list[int] = []
+        for start in range(0, last, count):
+            query = f"SELECT id FROM photos WHERE id IN {LISTED} AND path IS NOT NULL"
+            chosen += self._db.column(query, listed(order[start : start + count].tolist()))
+            if len(chosen) >= 0.8 * count:
+                break
+        return self.fetch(model, chosen)
+
+    def stored_after(self, model: str, vector_id: int, size: int) -> Iterator[tuple[int, Batch]]:
+        """The later rows, some at a time, each batch with the id of its last row."""
+        query = f"{FEATURE_ROWS} WHERE vectors.id > ? AND +model = ? ORDER BY vectors.id LIMIT ?"
+        while rows := self._db.rows(query, vector_id, model, size):
+            *_, vector_id = rows[-1]
+            yield vector_id, _stack(rows)
+
+
+def _stack(rows: list[Any]) -> Batch:
     if not rows:
-        return np.empty(0, np.int64), np.empty((0, 0), np.float32)
+        return Batch(np.empty(0, np.int64), np.empty((0, 0), np.float32))
     ids, vectors, palettes, tones, _ = map(list, zip(*rows, strict=True))
-    return np.array(ids, np.int64), features.assemble(vectors, palettes, tones)
-
-
-def shown_ids(catalog: Catalog, model: str) -> Ints:
-    """The photos that albums and results show, in order of id."""
-    query = """SELECT photos.id FROM photos CROSS JOIN vectors ON photo_id = photos.id AND model = ?
-        WHERE path IS NOT NULL ORDER BY 1"""
-    return np.array(catalog.column(query, model), np.int64)
-
-
-def fetch(catalog: Catalog, model: str, ids: Iterable[int]) -> tuple[Ints, Floats]:
-    """Those of the photos that the model has embedded, in order of id, and their features."""
-    return stack(
-        catalog.rows(f"{FEATURE_ROWS} WHERE photo_id IN {LISTED} AND model = ? ORDER BY 1", listed(ids), model)
-    )
-
-
-def embedded(catalog: Catalog, model: str, ids: Iterable[int]) -> set[int]:
-    return set(
-        catalog.column(f"SELECT photo_id FROM vectors WHERE photo_id IN {LISTED} AND model = ?", listed(ids), model)
-    )
-
-
-def any_one(catalog: Catalog, model: str) -> Floats:
-    """The features (1, F) of some photo that the model has embedded, shown or not."""
-    return stack(catalog.rows(f"{FEATURE_ROWS} WHERE model = ? LIMIT 1", model))[1]
-
-
-def sample(catalog: Catalog, model: str, count: int) -> tuple[Ints, Floats]:
-    """Like `fetch`, for about `count` shown photos at most. The choice hardly changes as the library grows."""
-    last = catalog.value("SELECT max(id) FROM photos") or 0
-    ids = np.arange(1, last + 1)
-    order = ids[np.argsort(ids * 2654435761 % 2**32)]
-    # Some ids belong to photos that have left, so more are tried until there are enough.
-    chosen: list[int] = []
-    for start in range(0, last, count):
-        query = f"SELECT id FROM photos WHERE id IN {LISTED} AND path IS NOT NULL"
-        chosen += catalog.column(query, listed(order[start : start + count].tolist()))
-        if len(chosen) >= 0.8 * count:
-            break
-    return fetch(catalog, model, chosen)
+    return Batch(np.array(ids, np.int64), features.assemble(vectors, palettes, tones))

@@ -16,18 +16,19 @@ def regroup(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")] = False,
     config: Config = None,
 ) -> None:
-    """Sort the indexed photos and update the albums.
+    """Classify the indexed photos and update the albums.
 
     Example: organizer regroup --dry-run
     """
-    from organizer.jobs import measuring, regrouping
+    from organizer.jobs import guarding, measuring, pipeline, regrouping
+    from organizer.jobs.pipeline import Stage
 
     with opened(context, config) as (catalog, settings):
-        measuring.measure_library(catalog, settings)
         if dry_run:
+            guarding.check(catalog, settings)
+            measuring.measure_library(catalog, settings)
             _print_preview(regrouping.preview(catalog, settings))
-        else:
-            changes = regrouping.regroup(catalog, settings)
+        elif changes := pipeline.run(catalog, settings, Stage.MEASURE | Stage.ALBUMS).albums:
             say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
 
 
@@ -42,13 +43,15 @@ def clean(
 
     Example: organizer clean --yes
     """
-    from organizer.jobs import regrouping
+    from organizer.jobs import cleaning
 
     with opened(context, config) as (catalog, settings):
-        preview = regrouping.preview(catalog, settings, cleaning=True)
+        preview = cleaning.preview(catalog, settings)
         _print_preview(preview)
         if yes or (preview.removed and sys.stdin.isatty() and typer.confirm("Remove these?", err=True)):
-            say(f"Removed {regrouping.clean(catalog, settings).removed} links.")
+            changes = cleaning.clean(catalog, settings)
+            beside = f", and our tags beside {changes.retagged} originals" if changes.retagged else ""
+            say(f"Removed {changes.removed} links{beside}.")
         elif preview.removed:
             say("Nothing was removed. `organizer clean --yes` removes these.")
 
@@ -57,6 +60,6 @@ def _print_preview(preview: "Preview") -> None:
     for sign, paths in (("+", preview.added), ("-", preview.removed)):
         for path in sorted(paths):
             say(f"{sign} {path}")
-    for path, reason in preview.kept:
+    for path, reason in preview.kept.items():
         say(f"= {path} (kept: {reason})")
     say(f"{len(preview.added)} to add, {len(preview.removed)} to remove, {len(preview.kept)} to keep.")

@@ -12,29 +12,25 @@ import typer
 from organizer.system.terminal import printable
 
 if TYPE_CHECKING:
-    from organizer.catalog.database import Catalog
-    from organizer.settings.schema import Settings
+    from organizer.catalog import Catalog
+    from organizer.settings.schema import Configuration
 
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="The configuration file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def config_file(context: typer.Context, config: Path | None) -> Path:
+def read_settings(context: typer.Context, config: Path | None) -> "Configuration":
     """`--config` may stand before the command or after it."""
-    from organizer.settings import load
+    from organizer.jobs import guarding
+    from organizer.settings import choosing
 
-    return load.locate(config or context.obj)
-
-
-def read_settings(context: typer.Context, config: Path | None) -> "Settings":
-    from organizer.settings import load
-
-    return load.load(config_file(context, config))
+    guarding.check_data_dir(settings := choosing.choose(config or context.obj))
+    return settings
 
 
 @contextmanager
-def opened(context: typer.Context, config: Path | None) -> Iterator[tuple["Catalog", "Settings"]]:
-    from organizer.catalog.database import Catalog
+def opened(context: typer.Context, config: Path | None) -> Iterator[tuple["Catalog", "Configuration"]]:
+    from organizer.catalog import Catalog
 
     settings = read_settings(context, config)
     with Catalog(settings.data_dir) as catalog:

@@ -2,7 +2,10 @@
 
 import io
 import os
+import re
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,8 +15,8 @@ from organizer.cli.common import AsJson, Config, opened, print_json, print_table
 from organizer.system.errors import UsageError
 
 if TYPE_CHECKING:
-    from organizer.catalog.database import Catalog
-    from organizer.settings.schema import Settings
+    from organizer.catalog import Catalog
+    from organizer.settings.schema import Configuration
 
 corrections = typer.Typer(
     no_args_is_help=True,
@@ -41,10 +44,9 @@ def label(
     with opened(context, config) as (catalog, settings):
         pairs = Attributes(settings).conditions(terms)
         ids = {correcting.identify(catalog, word) for word in words if word not in terms}
-        _learn_from_moves(catalog, settings)
-        batch = correcting.correct(catalog, settings, ids, pairs, "label")
-        say(f"Filed {len(ids)} photo{'s' * (len(ids) != 1)} under {', '.join(map('='.join, pairs))} (batch {batch}).")
-        _update_albums(catalog, settings)
+        filed = f"{len(ids)} photo{'s' * (len(ids) != 1)} under {', '.join(map('='.join, pairs))}"
+        correct = partial(correcting.correct, catalog, settings, ids, pairs, "label")
+        _edit(catalog, settings, correct, lambda batch: f"Filed {filed} (batch {batch}).")
 
 
 @corrections.command("list")
@@ -53,16 +55,16 @@ def list_corrections(context: typer.Context, as_json: AsJson = False, config: Co
 
     Example: organizer corrections list --json
     """
-    from organizer.catalog.corrections import history
+    from organizer.catalog.corrections import Correction
+    from organizer.jobs import pipeline
 
-    names = ("id", "batch", "made", "source", "attribute", "value")
     with opened(context, config) as (catalog, settings):
-        _learn_from_moves(catalog, settings)
-        rows = [{name: getattr(each, name) for name in names} | {"path": each.file} for each in history(catalog)]
+        pipeline.run(catalog, settings, pipeline.Stage.MOVES)
+        rows = [each._replace(made=re.sub(r"\.\d+", "", each.made)) for each in catalog.corrections.history()]
     if as_json:
-        print_json(rows)
+        print_json([row._asdict() for row in rows])
     else:
-        print_table([(*names, "path"), *(list(row.values()) for row in rows)])
+        print_table([Correction._fields, *rows])
 
 
 @corrections.command()
@@ -76,14 +78,13 @@ def undo(
 
     Example: organizer corrections undo --batch 3
     """
-    from organizer.catalog.corrections import undo
-
     if (number is None) == (batch is None):
         raise UsageError("Give either a correction's id or --batch. `organizer corrections list` shows both.")
     with opened(context, config) as (catalog, settings):
-        count = undo(catalog, "batch" if number is None else "id", number or batch or 0)
-        say(f"Undid {count} correction{'s' * (count != 1)}.")
-        _update_albums(catalog, settings)
+        remove = catalog.corrections.undo_batch if number is None else catalog.corrections.undo_one
+        _edit(
+            catalog, settings, partial(remove, number or batch or 0), lambda n: f"Undid {n} correction{'s' * (n != 1)}."
+        )
 
 
 @corrections.command()
@@ -96,13 +97,13 @@ def export(
 
     Example: organizer corrections export labels.csv
     """
-    from organizer.jobs import correcting
+    from organizer.jobs import correcting, pipeline
 
     with opened(context, config) as (catalog, settings):
-        _learn_from_moves(catalog, settings)
+        pipeline.run(catalog, settings, pipeline.Stage.MOVES)
         correcting.export(catalog, output := io.StringIO())
     if file:
-        with file.open("x", encoding="utf-8", errors="surrogateescape", newline="") as target:
+        with file.open("x", encoding="utf-8", newline="") as target:
             target.write(output.getvalue())
     else:
         sys.stdout.write(output.getvalue())
@@ -114,22 +115,16 @@ def restore(context: typer.Context, backup: Path, config: Config = None) -> None
 
     Example: organizer corrections restore old-data/backups/corrections-20270102-1.json
     """
-    from organizer.catalog import corrections
-
     with opened(context, config) as (catalog, settings):
-        say(f"Restored {corrections.restore(catalog, backup)} corrections.")
-        corrections.back_up(catalog)
-        _update_albums(catalog, settings)
+        _edit(catalog, settings, partial(catalog.backups.restore, backup), lambda n: f"Restored {n} corrections.")
 
 
-def _learn_from_moves(catalog: "Catalog", settings: "Settings") -> None:
-    from organizer.jobs.regrouping import learn_from_moves
+def _edit(catalog: "Catalog", settings: "Configuration", edit: Callable[[], int], tell: Callable[[int], str]) -> None:
+    """Change the corrections, say so at once, and have the albums follow."""
+    from organizer.jobs import pipeline
 
-    learn_from_moves(catalog, settings)
+    def edit_and_tell() -> int:
+        say(tell(result := edit()))
+        return result
 
-
-def _update_albums(catalog: "Catalog", settings: "Settings") -> None:
-    from organizer.jobs.regrouping import regroup
-
-    if catalog.get("tree"):
-        regroup(catalog, settings)
+    pipeline.run(catalog, settings, pipeline.Stage.ALBUMS_IF_WANTED, edit=edit_and_tell)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from organizer import __version__
-from organizer.cli import albums, correct, learn, run, search, setup, state
+from organizer.cli import albums, correct, run, search, setup, state, train
 from organizer.cli.common import Config
 from organizer.system.errors import EXPECTED, describe
 from organizer.system.terminal import start_logging
@@ -15,11 +15,11 @@ from organizer.system.terminal import start_logging
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
     *(run.run, run.index, albums.regroup, search.query, search.gallery, search.duplicates, correct.label),
-    *(learn.train, state.status, state.attributes, state.doctor, albums.clean, run.forget),
+    *(train.train, state.status, state.attributes, state.doctor, albums.clean, run.forget),
     *(setup.init, setup.prepare, setup.schema),
 ):
     app.command()(command)
-app.command("eval")(learn.evaluate)
+app.command("eval")(train.evaluate)
 app.add_typer(correct.corrections, name="corrections")
 app.add_typer(setup.service, name="service")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from organizer.cli.common import AsJson, Config, config_file, opened, print_json, print_table, say
+from organizer.cli.common import AsJson, Config, opened, print_json, print_table, read_settings, say
 from organizer.system.errors import UsageError
 from organizer.system.terminal import printable
 
@@ -49,13 +49,13 @@ def query(
 
     Example: organizer query similar.jpg --attr style --top 20
     """
-    from organizer.jobs import examples, finding
+    from organizer.jobs import embedding, finding
     from organizer.settings.vocabulary import Attributes
 
     with opened(context, config) as (catalog, settings):
         attr = finding.reword(catalog, settings, attr or [])
         has_place = bool(Attributes(settings).weights(attr).keys() & {"place", "country"})
-        like = [examples.of_file(catalog, str(image), locate=has_place)] if image else []
+        like = [embedding.query_photo_from_file(catalog, str(image), locate=has_place)] if image else []
         folders = [str(each) for each in folder or []]
         request = finding.Request(like, attr, text, where or [], folders, since, until, top, not loose)
         results = finding.find(catalog, settings, request)
@@ -80,7 +80,7 @@ def duplicates(context: typer.Context, as_json: AsJson = False, config: Config =
 
     Example: organizer duplicates --json
     """
-    from organizer.jobs.examples import serving_model
+    from organizer.jobs.embedding import serving_model
     from organizer.search.duplicates import find
 
     with opened(context, config) as (catalog, _):
@@ -105,7 +105,7 @@ def gallery(
     """
     from organizer.gallery.server import serve
 
-    serve(config_file(context, config), port, lambda link: print(link, flush=True))
+    serve(read_settings(context, config), port, lambda link: print(link, flush=True))
 
 
 def _one_line(path: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from organizer.cli.common import Config, config_file, print_json, read_settings, say
+from organizer.cli.common import Config, print_json, read_settings, say
 from organizer.system.errors import UsageError
 from organizer.system.files import bundled
 
@@ -23,7 +23,7 @@ def init(context: typer.Context, config: Config = None) -> None:
     """
     import os
 
-    from organizer.settings.load import user_file
+    from organizer.settings.choosing import user_file
 
     path = Path(config or context.obj or os.environ.get("ORGANIZER_CONFIG") or user_file()).expanduser()
     if path.exists():
@@ -72,8 +72,8 @@ def install(
     """
     from organizer.daemon import systemd
 
-    read_settings(context, config)
-    if not (path := config_file(context, config)).exists():
+    source = read_settings(context, config).source
+    if not (path := Path(source.path)).exists() and not source.keys:
         _write_template(path)
     say(f"Wrote {systemd.install(path, start=start)}, which uses {path}")
 

@@ -20,6 +20,7 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
         print_json(report)
         return
     rows = [
+        ("Configuration", report["configuration"] or "the defaults"),
         *(("Library", folder) for folder in report["library"]),
         *(("Offline", folder) for folder in report["offline"]),
         (

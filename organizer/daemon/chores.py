@@ -3,55 +3,47 @@
 import logging
 import time
 
-from organizer.catalog import photos
-from organizer.catalog.database import Catalog
-from organizer.settings.schema import Settings
+from organizer.catalog import Catalog
+from organizer.jobs import pipeline
+from organizer.jobs.pipeline import Stage
+from organizer.settings.schema import Configuration
 
 log = logging.getLogger(__name__)
 
 
-def scan(settings: Settings) -> None:
-    from organizer.jobs import scanning
-
+def scan(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        scanning.scan_library(catalog, settings)
+        pipeline.run(catalog, settings, Stage.SCAN)
 
 
-def index(settings: Settings) -> None:
-    from organizer.jobs import indexing
-
+def index(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        tally = indexing.embed_waiting(catalog, settings, lambda: catalog.set("wants_albums", time.time()))
-        indexing.refresh_if_large(catalog)
-        if tally.embedded or tally.recognised:
-            log.info("Indexed %d new photos, and recognised %d", tally.embedded, tally.recognised)
+
+        def request_albums() -> None:
+            catalog.state.albums_requested_at = time.time()
+
+        tally = pipeline.run(catalog, settings, Stage.EMBED, on_partial_index=request_albums).indexed
+    if tally and (tally.embedded or tally.recognised):
+        log.info("Indexed %d new photos, and recognised %d", tally.embedded, tally.recognised)
 
 
-def measure(settings: Settings) -> None:
-    from organizer.jobs import indexing, measuring
-
+def measure(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        measuring.measure_library(catalog, settings)
-        indexing.refresh_if_large(catalog)
+        pipeline.run(catalog, settings, Stage.MEASURE)
 
 
-def regroup(settings: Settings) -> None:
-    from organizer.jobs import regrouping
-
+def regroup(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        changes = regrouping.regroup(catalog, settings)
-    log.info("Regrouped: %d links added, %d removed", changes.added, changes.removed)
+        if changes := pipeline.run(catalog, settings, Stage.ALBUMS).albums:
+            log.info("Regrouped: %d links added, %d removed", changes.added, changes.removed)
 
 
-def train(settings: Settings) -> None:
-    from organizer.jobs import regrouping, training
-
+def train(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        regrouping.learn_from_moves(catalog, settings)
-        if not photos.any_shown(catalog) or training.is_unchanged(catalog, settings):
-            log.info("Nothing new to learn, so training is skipped")
-        elif (report := training.train(catalog, settings)).accepted:
+        if not (report := pipeline.run(catalog, settings, Stage.TRAIN_IF_CHANGED).trained):
+            log.info("Nothing has changed, so training is skipped")
+        elif report.accepted:
             log.info("Trained checkpoint %d", report.checkpoint)
         else:
             log.info("Training did worse on the held-out labels. The network stays as it was.")
-        catalog.set("last_training", time.time())
+        catalog.state.last_training = time.time()

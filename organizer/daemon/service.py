@@ -2,20 +2,22 @@
 
 import logging
 import multiprocessing
+import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from organizer.catalog import files, photos, roots
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.daemon import chores, schedule, systemd
-from organizer.jobs import scanning
+from organizer.jobs import guarding, scanning
 from organizer.library.watch import Watcher
-from organizer.settings import load
-from organizer.settings.schema import Settings
-from organizer.system.errors import EXPECTED, OrganizerError, UsageError, describe
+from organizer.settings import choosing
+from organizer.settings.following import Follower
+from organizer.settings.schema import Configuration
+from organizer.system.errors import EXPECTED, OrganizerError, describe
 from organizer.system.locks import attempt
 from organizer.system.processes import Pool
 
@@ -28,7 +30,7 @@ RETRY_SECONDS = (10, 600)
 class Lane:
     """Runs one chore whenever it is asked to. Requests made meanwhile count as one, and a failure is retried."""
 
-    def __init__(self, daemon: "Daemon", chore: Callable[[Settings], None]) -> None:
+    def __init__(self, daemon: "Daemon", chore: Callable[[Configuration], None]) -> None:
         self.daemon, self.chore = daemon, chore
         self._asked = threading.Event()
         self._working = self._is_cut_off = False
@@ -39,11 +41,12 @@ class Lane:
     def request(self) -> None:
         self._asked.set()
 
-    def restart(self) -> None:
-        """Cut off the run in progress, whose settings are out of date."""
-        self._is_cut_off = True
-        self.request()
-        self._pool.kill()
+    def cut_off(self) -> None:
+        """End the run in progress, whose settings or catalog are out of date, and have it start again."""
+        if self._working:
+            self._is_cut_off = True
+            self.request()
+            self._pool.kill()
 
     @property
     def is_idle(self) -> bool:
@@ -77,13 +80,14 @@ class Lane:
 
 
 class Daemon:
-    def __init__(self, config: Path, settings: Settings, catalog: Catalog) -> None:
-        self.config, self.settings, self.catalog = config, settings, catalog
+    def __init__(self, settings: Configuration, folders: list[Path]) -> None:
+        self.settings, self._held = settings, ExitStack()
         self.stopping = threading.Event()
+        self._open(folders)
+        self._follower = Follower(settings, self._check)
         self.scan, self.index, self.measure, self.regroup, self.train = (
             Lane(self, chore) for chore in (chores.scan, chores.index, chores.measure, chores.regroup, chores.train)
         )
-        self._config_seen = self._config_stamp()
         self._undo: list[Callable[[], object]] = []
         self._watched: object = None
         self._albums_cue: object = None
@@ -95,9 +99,8 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stopping.set())
         self._apply()
-        last_training = self.catalog.get("last_training")
-        if last_training is None:
-            self.catalog.set("last_training", time.time())
+        if (last_training := self.catalog.state.last_training) is None:
+            self.catalog.state.last_training = time.time()
         if schedule.was_missed(self.settings.schedule.train, last_training):
             self.train.request()
         systemd.notify("READY=1")
@@ -116,59 +119,71 @@ class Daemon:
         # Every chore is safe to cut off at any moment, and resumes at the next start.
         for child in multiprocessing.active_children():
             child.kill()
+        self._held.close()
         log.info("Stopped")
 
     def _tick(self) -> None:
-        if (stamp := self._config_stamp()) != self._config_seen:
-            time.sleep(TICK_SECONDS)  # An editor may be halfway through saving.
-            if stamp == self._config_stamp():
-                self._config_seen = stamp
-                self._reload()
+        if self.catalog.integrity.is_deleted():
+            self._start_over()
+        if (settings := self._follower.current()) != self.settings:
+            self._reconfigure(settings)
         if self._watched != self._folders():
             self._apply()
         if (paths := self.watcher.take_quiet()) and not scanning.admit(self.catalog, paths):
             self.scan.request()
-        is_waiting = bool(files.waiting(self.catalog, 1))
-        if self.index.is_idle and (is_waiting or self.catalog.get("model") != self.settings.model):
+        is_waiting = bool(self.catalog.queue.first(1))
+        if self.index.is_idle and (is_waiting or self.catalog.state.model != self.settings.model):
             self.index.request()
         # A scan or an index may bring back photos from before tones were measured.
         is_indexed = self.scan.is_idle and self.index.is_idle and not is_waiting
-        if is_indexed and not self._was_indexed and photos.unmeasured(self.catalog, limit=1):
+        if is_indexed and not self._was_indexed and self.catalog.photos.unmeasured(limit=1):
             self.measure.request()
         self._was_indexed = is_indexed
         # Albums follow at once on a new checkpoint or model, and from time to time during a long index.
-        cue = [self.catalog.get(key) for key in ("checkpoints", "model", "wants_albums")]
+        state = self.catalog.state
+        cue = state.checkpoints, state.model, state.albums_requested_at
         is_caught_up = is_indexed and self.measure.is_idle
-        has_photos = self.catalog.value("SELECT 1 FROM vectors LIMIT 1")
+        has_photos = self.catalog.photos.any_embedded()
         if has_photos and ((self._owes_albums and is_caught_up) or self._albums_cue not in (None, cue)):
             self.regroup.request()
             self._owes_albums &= not is_caught_up
         self._albums_cue = cue
 
-    def _reload(self) -> None:
-        try:
-            if not self.config.exists():
-                raise UsageError(f"{self.config} is missing.")
-            settings = load.load(self.config)
-            if settings.data_dir != self.settings.data_dir:
-                raise UsageError("A change of `data_dir` needs a restart.")
-            roots.rules(self.catalog, settings)
-        except (UsageError, OSError) as error:
-            log.error("%s The last good configuration stays in force.", describe(error))
-            return
-        if settings != self.settings:
-            log.info("Applying the new configuration")
-            earlier, self.settings = self.settings, settings
-            if (earlier.model, earlier.device, earlier.cluster) != (
-                settings.model,
-                settings.device,
-                settings.cluster,
-            ):
-                self.index.restart()
-            self._apply()
+    def _open(self, folders: Sequence[str | Path]) -> None:
+        """Take the data folder for this daemon alone. What was held before is let go."""
+        self._held.close()
+        self.catalog = self._held.enter_context(Catalog(self.settings.data_dir))
+        self.catalog.roots.remember(self.settings, folders)
+        for _ in range(5):  # `status` takes this lock for an instant, to see whether we hold it.
+            if self._held.enter_context(attempt(self.catalog.folder, "daemon")):
+                self._check(self.settings)
+                return choosing.remember(self.settings)
+            time.sleep(0.05)
+        self.stopping.set()
+        raise OrganizerError(f"Another organizer daemon is already running on {self.catalog.folder}.")
+
+    def _start_over(self) -> None:
+        log.warning("The catalog in %s was deleted or replaced. Going on with a new one.", self.catalog.folder)
+        for lane in (self.scan, self.index, self.measure, self.regroup, self.train):
+            lane.cut_off()
+        self._open([folder for folder in self._remembered if os.path.isdir(folder)])
+        self._apply()
+
+    def _check(self, settings: Configuration) -> None:
+        guarding.check(self.catalog, settings)
+        self.catalog.roots.rules(settings)
+
+    def _reconfigure(self, settings: Configuration) -> None:
+        log.info("Applying the new configuration")
+        earlier, self.settings = self.settings, settings
+        if (earlier.model, earlier.device, earlier.cluster) != (settings.model, settings.device, settings.cluster):
+            self.index.cut_off()
+            self.index.request()
+        self._apply()
 
     def _apply(self) -> None:
-        rules = roots.rules(self.catalog, self.settings)
+        rules = self.catalog.roots.rules(self.settings)
+        self._remembered = self.catalog.roots.remembered()
         self._unapply()
         self._watched = self._folders()
         self.watcher = watcher = Watcher(rules)
@@ -194,17 +209,8 @@ class Daemon:
 
     def _folders(self) -> object:
         """A drive that returns needs new watches, as does a folder that another command has added."""
-        return roots.current(self.catalog, self.settings), self.catalog.get("offline", [])
-
-    def _config_stamp(self) -> tuple[int, int] | None:
-        status = self.config.stat() if self.config.exists() else None
-        return status and (status.st_mtime_ns, status.st_size)
+        return self.catalog.roots.current(self.settings), self.catalog.state.offline
 
 
-def serve(config: Path, settings: Settings, catalog: Catalog) -> None:
-    for _ in range(5):  # `status` takes this lock for an instant, to see whether we hold it.
-        with attempt(catalog.folder, "daemon") as is_ours:
-            if is_ours:
-                return Daemon(config, settings, catalog).run()
-        time.sleep(0.05)
-    raise OrganizerError(f"Another organizer daemon is already running on {catalog.folder}.")
+def serve(settings: Configuration, folders: list[Path]) -> None:
+    Daemon(settings, folders).run()

@@ -4,7 +4,7 @@ import ctypes
 import functools
 
 from organizer.system.errors import UsageError
-from organizer.system.processes import isolated
+from organizer.system.processes import call
 
 
 def choose(device: str) -> list[str]:
@@ -29,7 +29,7 @@ def has_driver() -> bool:
 
 @functools.cache
 def _gpu_count() -> int:
-    return isolated(count_with_torch) if has_driver() else 0
+    return int(call("organizer.encoder.devices:count_with_torch")) if has_driver() else 0
 
 
 def count_with_torch() -> int:

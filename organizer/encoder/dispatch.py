@@ -16,10 +16,11 @@ import psutil
 
 from organizer.encoder import cluster, devices
 from organizer.encoder.spec import Spec
-from organizer.encoder.task import Outcome, Task, run
+from organizer.encoder.task import Outcome, Task
+from organizer.library.formats import Failure, Unreadable
 from organizer.settings.schema import Settings
 from organizer.system.errors import OrganizerError, describe
-from organizer.system.processes import Pool, cores
+from organizer.system.processes import Pool, call_here, cores
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +30,18 @@ WORTH_A_GPU = 64
 """Fewer photos than this are done on the CPU before torch would have loaded."""
 SHIPPED_BYTES = 256 * 10**6
 STRIKES = 3
+WORK = "organizer.encoder.worker:work"
 
 
 class Batch(NamedTuple):
     paths: list[str]
     strikes: int = 0
+
+
+class Running(NamedTuple):
+    future: Future[list[Outcome]]
+    batch: Batch
+    deadline: float
 
 
 @dataclass
@@ -45,7 +53,7 @@ class Slot:
     size: int
     is_remote: bool = False
     executor: Executor | None = None
-    running: tuple[Future[list[Outcome]], Batch, float] | None = None
+    running: Running | None = None
 
 
 def local_slots(device: str, backlog: int) -> list[Slot]:
@@ -95,10 +103,10 @@ class Dispatcher:
 
     def collect(self, patience: float) -> list[tuple[str, Outcome]]:
         """The results that arrive within some seconds."""
-        futures.wait([s.running[0] for s in self._slots if s.running], patience, futures.FIRST_COMPLETED)
+        futures.wait([s.running.future for s in self._slots if s.running], patience, futures.FIRST_COMPLETED)
         for slot in list(self._slots):
-            if slot.running and (slot.running[0].done() or time.monotonic() > slot.running[2]):
-                self._finish(slot, *slot.running[:2])
+            if slot.running and (slot.running.future.done() or time.monotonic() > slot.running.deadline):
+                self._finish(slot, slot.running.future, slot.running.batch)
         if self._cluster and not self._cluster.is_connected():
             self._leave_cluster("the connection was lost")
         self._start_queued()
@@ -138,18 +146,18 @@ class Dispatcher:
             try:
                 files[path] = Path(path).read_bytes() if ships else None
             except OSError as error:
-                self._results.append((path, error.strerror or describe(error)))
+                self._results.append((path, Unreadable.because_of(error).failure))
         is_small = slot.device == "cpu"
         model, digest = self.spec.model, self.spec.weights_digest
         task = Task(model, digest, slot.device, slot.threads, [*files.items()], is_small, self.embeds)
         slot.executor = slot.executor or Pool(1, {"OPENBLAS_NUM_THREADS": "1"})
         future: Future[list[Outcome]] = Future()
         try:
-            future = slot.executor.submit(run, task)
+            future = slot.executor.submit(call_here, WORK, task)
         except Exception as error:  # A pool that broke while idle, or a cluster that has gone.
             future.set_exception(error)
         patience = self.settings.worker_timeout * (5 if slot.is_remote else 1)
-        slot.running = future, batch._replace(paths=list(files)), time.monotonic() + patience
+        slot.running = Running(future, batch._replace(paths=list(files)), time.monotonic() + patience)
 
     def _finish(self, slot: Slot, future: Future[list[Outcome]], batch: Batch) -> None:
         slot.running = None
@@ -168,7 +176,7 @@ class Dispatcher:
                 raise OrganizerError(f"A worker on {slot.device} failed: {describe(error)}") from None
         else:
             for path, outcome in zip(batch.paths, outcomes, strict=True):
-                if slot.is_remote and isinstance(outcome, str):
+                if slot.is_remote and isinstance(outcome, Failure):
                     self._queue.append(Batch([path], 1))  # The fault may be that worker's, so look here too.
                 else:
                     self._results.append((path, outcome))
@@ -176,7 +184,7 @@ class Dispatcher:
     def _retry(self, batch: Batch, fate: str) -> None:
         """Try the files one at a time, and blame a file only if it keeps taking its worker with it."""
         if batch.strikes + 1 == STRIKES:
-            self._results += [(path, f"the worker that read it {fate}, {STRIKES} times") for path in batch.paths]
+            self._results += [(p, Failure(f"the worker that read it {fate}, {STRIKES} times")) for p in batch.paths]
         else:
             log.warning("A worker %s. Starting another, and trying its %d files again.", fate, len(batch.paths))
             self._queue.extend(Batch([path], batch.strikes + 1) for path in batch.paths)
@@ -186,7 +194,7 @@ class Dispatcher:
         cluster.report_fallback(self.settings.cluster, reason)
         for slot in self._slots:
             if slot.running:
-                self._queue.append(slot.running[1])
+                self._queue.append(slot.running.batch)
                 slot.running = None
             self._retire(slot)
         self._cluster.close()

@@ -21,17 +21,26 @@ from tokenizers import Tokenizer
 from organizer.encoder import probes, reference
 from organizer.encoder.cpu import open_session
 from organizer.encoder.quantize import quantize
-from organizer.encoder.spec import Spec, folder_of
+from organizer.encoder.spec import Spec, find, folder_of
 from organizer.encoder.text import tokenize
 from organizer.system import files
 from organizer.system.arrays import Floats, Pixels
 from organizer.system.errors import OrganizerError, UsageError
+from organizer.system.locks import exclusive
 from organizer.system.terminal import progress
 
 log = logging.getLogger(__name__)
 
 WORTHWHILE_SPEEDUP = 1.15
 PROBE_TEXTS = ["A photo of 2 dogs, at the café's door.", "extreme close-up"]
+
+
+def ensure(model: str) -> Spec:
+    """Prepare the model, unless another process does so first."""
+    cache = folder_of(model).parent
+    cache.mkdir(parents=True, exist_ok=True)
+    with exclusive(cache, "preparing"):
+        return find(model) or prepare(model)
 
 
 def prepare(model: str) -> Spec:

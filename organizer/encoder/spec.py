@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
-from organizer.system.locks import exclusive
-from organizer.system.processes import isolated
+from organizer.system.processes import call
 
 RECIPE = 1
 """Raised when the folder's layout changes, so that it is prepared again."""
@@ -57,16 +56,6 @@ def find(model: str) -> Spec | None:
 
 
 def ensure(model: str) -> Spec:
-    return find(model) or isolated(ensure_here, model)
-
-
-def ensure_here(model: str) -> Spec:
-    """Like `ensure`, for a process that may load torch."""
-    if spec := find(model):
-        return spec
-    from organizer.encoder.prepare import prepare
-
-    cache = folder_of(model).parent
-    cache.mkdir(parents=True, exist_ok=True)
-    with exclusive(cache, "preparing"):
-        return find(model) or prepare(model)
+    """The prepared encoder. The first call downloads and prepares it, in a process of its own."""
+    prepared: Spec = find(model) or call("organizer.encoder.prepare:ensure", model)
+    return prepared

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from organizer.library.formats import Failure
+
 
 class Task(NamedTuple):
     model: str
@@ -18,18 +20,21 @@ class Task(NamedTuple):
 
 @dataclass
 class Embedded:
+    """All that is read from one file."""
+
     vector: bytes
     """Unit length, in float16."""
-    columns: dict[str, object]
-    """Everything else that was learnt from the file, by the catalog's column names."""
+    fingerprint: bytes
+    """A hash of the pixels."""
+    palette: bytes
+    tone: bytes
+    layout: bytes
+    own_metadata: bytes
+    """From `xmp.OwnMetadata.pack`."""
+    kind: str = "image"
+    taken: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
 
 
-Outcome = Embedded | str
-"""The result for one file, or the reason that it could not be read."""
-
-
-def run(task: Task) -> list[Outcome]:
-    """`worker.work` under a name that can be sent to a worker without loading the decoders here."""
-    from organizer.encoder.worker import work
-
-    return work(task)
+Outcome = Embedded | Failure

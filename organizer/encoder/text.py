@@ -1,12 +1,11 @@
 """Words to vectors, with a cache per user for the vocabularies."""
 
 import functools
+import hashlib
 import re
-import sqlite3
 import string
 import unicodedata
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,9 @@ import msgspec
 import numpy as np
 
 from organizer.encoder.spec import Spec
+from organizer.system import files
 from organizer.system.arrays import Floats, Ints, unit
+from organizer.system.locks import exclusive
 from organizer.system.terminal import progress
 
 BATCH = 16
@@ -40,21 +41,20 @@ def encode(spec: Spec, texts: list[str]) -> Floats:
 
 def cached(spec: Spec, texts: Iterable[str]) -> dict[str, Floats]:
     """The unit vector of each text. Those that are new are encoded and kept."""
-    with closing(sqlite3.connect(spec.folder / "texts.sqlite", timeout=60)) as cache:
-        cache.execute("CREATE TABLE IF NOT EXISTS texts (text TEXT PRIMARY KEY, vector BLOB)")
-        lookup = "SELECT vector FROM texts WHERE text = ?"
-        rows = {text: cache.execute(lookup, (text,)).fetchone() for text in texts}
-        if new := [text for text, row in rows.items() if row is None]:
+    folder = spec.folder / "texts"
+    paths = {text: folder / hashlib.sha256(ascii(text).encode()).hexdigest() for text in texts}
+    if not all(map(Path.exists, paths.values())):
+        folder.mkdir(exist_ok=True)
+        with exclusive(folder, "reading vocabularies"):
+            new = [text for text, path in paths.items() if not path.exists()]
             with progress("Reading the vocabularies", len(new)) as report:
                 for start in range(0, len(new), BATCH):
                     batch = new[start : start + BATCH]
-                    vectors = {t: v.tobytes() for t, v in zip(batch, encode(spec, batch), strict=True)}
-                    with cache:
-                        cache.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", vectors.items())
-                    rows |= {text: (vector,) for text, vector in vectors.items()}
+                    for text, vector in zip(batch, encode(spec, batch), strict=True):
+                        files.save(paths[text], vector.tobytes())
                     report(start + len(batch), len(new))
-            _session.cache_clear()
-    return {text: np.frombuffer(row[0], np.float32) for text, row in rows.items()}
+        _session.cache_clear()
+    return {text: np.frombuffer(path.read_bytes(), np.float32) for text, path in paths.items()}
 
 
 def _clean(text: str, strip_punctuation: bool) -> str:

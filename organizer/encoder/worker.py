@@ -2,22 +2,22 @@
 
 import functools
 import hashlib
-import json
 import resource
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from organizer.encoder import devices
-from organizer.encoder.spec import Spec, ensure_here
+from organizer.encoder.spec import Spec, find
 from organizer.encoder.task import Embedded, Outcome, Task
-from organizer.library import palette, pictures, tone
-from organizer.library.formats import Unreadable
+from organizer.library import embedded, palette, pictures, tone
+from organizer.library.formats import Failure, Unreadable
 from organizer.system.arrays import Floats, Pixels, unit
 from organizer.system.errors import OrganizerError
 
@@ -31,7 +31,7 @@ class Encoder(Protocol):
 
 def work(task: Task) -> list[Outcome]:
     with _loading:
-        spec, encoder = _load(task.model, task.device, task.threads) if task.embeds else (ensure_here(task.model), None)
+        spec, encoder = _load(task.model, task.device, task.threads) if task.embeds else (_prepared(task.model), None)
     if spec.weights_digest != task.weights_digest:
         raise OrganizerError(f"A worker's copy of {task.model} has other weights than the catalog's.")
     if task.limit_memory:
@@ -41,9 +41,18 @@ def work(task: Task) -> list[Outcome]:
     return embed(spec, encoder, task.files, task.threads) if encoder else [_measure(spec, *file) for file in task.files]
 
 
+def _prepared(model: str) -> Spec:
+    """A cluster's worker may not start processes, so it prepares the model itself."""
+    if spec := find(model):
+        return spec
+    from organizer.encoder import prepare
+
+    return prepare.ensure(model)
+
+
 @functools.lru_cache(maxsize=1)
 def _load(model: str, device: str, threads: int) -> tuple[Spec, Encoder]:
-    spec = ensure_here(model)
+    spec = _prepared(model)
     if device == "auto":
         device = "cuda" if devices.has_driver() and devices.count_with_torch() else "cpu"
     if device == "cpu":
@@ -56,33 +65,34 @@ def _load(model: str, device: str, threads: int) -> tuple[Spec, Encoder]:
 
 
 def embed(spec: Spec, encoder: Encoder, files: list[tuple[str, bytes | None]], threads: int) -> list[Outcome]:
-    decoded: list[tuple[int, dict[str, object]] | str] = []
+    decoded: list[tuple[int, Embedded] | Failure] = []
 
     def frames() -> Iterator[Pixels]:
         with ThreadPoolExecutor(threads) as decoders:
             for future in [decoders.submit(_decode, spec, *file) for file in files]:
                 try:
-                    inputs, columns = future.result()
+                    inputs, found = future.result()
                 except Unreadable as error:
-                    decoded.append(str(error))
+                    decoded.append(error.failure)
                 else:
-                    decoded.append((len(inputs), columns))
+                    decoded.append((len(inputs), found))
                     yield from inputs
 
     vectors = iter(unit(encoder.encode(frames())))
 
-    def outcome(frame_count: int, columns: dict[str, object]) -> Embedded:
+    def outcome(frame_count: int, found: Embedded) -> Embedded:
         mean = np.mean([next(vectors) for _ in range(frame_count)], 0)
-        return Embedded(unit(mean).astype(np.float16).tobytes(), columns)
+        return replace(found, vector=unit(mean).astype(np.float16).tobytes())
 
-    return [each if isinstance(each, str) else outcome(*each) for each in decoded]
+    return [each if isinstance(each, Failure) else outcome(*each) for each in decoded]
 
 
 def _measure(spec: Spec, path: str, content: bytes | None) -> Outcome:
     try:
-        return Embedded(b"", _decode(spec, path, content)[1])
+        _, found = _decode(spec, path, content)
     except Unreadable as error:
-        return str(error)
+        return error.failure
+    return found
 
 
 def model_input(spec: Spec, frame: Image.Image) -> Image.Image:
@@ -93,14 +103,24 @@ def model_input(spec: Spec, frame: Image.Image) -> Image.Image:
     return fit(frame, spec.size, method)
 
 
-def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels], dict[str, object]]:
+def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels], Embedded]:
+    """The model's inputs, and everything about the file but its vector."""
     picture = pictures.read(path, max(spec.size), content)
-    cover = picture.cover
-    columns = vars(picture.metadata) | {
-        "keywords": json.dumps(picture.metadata.keywords) if picture.metadata.keywords else None,
-        "fingerprint": hashlib.sha256(cover.tobytes()).digest()[:16],
-        "palette": palette.measure(cover).tobytes(),
-        "tone": tone.measure(cover).tobytes(),
-        "layout": cover.convert("L").resize((8, 8), Image.Resampling.BOX).tobytes(),
-    }
-    return [np.asarray(model_input(spec, frame)) for frame in picture.frames], columns
+    cover, metadata = picture.cover, picture.metadata
+    try:
+        own_metadata = embedded.read(content or path, metadata.xmp)
+    except OSError as error:
+        raise Unreadable.because_of(error) from None
+    found = Embedded(
+        vector=b"",
+        fingerprint=hashlib.sha256(cover.tobytes()).digest()[:16],
+        palette=palette.measure(cover).tobytes(),
+        tone=tone.measure(cover).tobytes(),
+        layout=cover.convert("L").resize((8, 8), Image.Resampling.BOX).tobytes(),
+        own_metadata=own_metadata.pack(),
+        kind=metadata.kind,
+        taken=metadata.taken,
+        latitude=metadata.latitude,
+        longitude=metadata.longitude,
+    )
+    return [np.asarray(model_input(spec, frame)) for frame in picture.frames], found

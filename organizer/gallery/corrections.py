@@ -2,14 +2,15 @@
 
 import logging
 import threading
+from functools import partial
 
 from flask import Blueprint, abort, g, render_template, request
 
-from organizer.catalog import corrections
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.gallery.pages import known_photo
-from organizer.jobs import browsing, correcting, regrouping
-from organizer.settings.schema import Settings
+from organizer.jobs import browsing, correcting, pipeline
+from organizer.jobs.pipeline import Stage
+from organizer.settings.schema import Configuration
 from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import EXPECTED, describe
 
@@ -27,7 +28,8 @@ def move() -> dict[str, int]:
     if not ids:
         abort(400, "Choose some photos first.")
     pair = Attributes(g.settings).resolve(request.form["attribute"]), request.form["value"]
-    batch = correcting.correct(g.catalog, g.settings, ids, [pair], "gallery")
+    correct = partial(correcting.correct, g.catalog, g.settings, ids, [pair], "gallery")
+    batch = pipeline.run(g.catalog, g.settings, Stage.MOVES, edit=correct).edited
     # The folders follow in a moment, so that a run of corrections shares one regroup.
     if _regroup_is_planned.acquire(blocking=False):
         threading.Timer(PAUSE_SECONDS, _regroup, [g.settings]).start()
@@ -36,9 +38,8 @@ def move() -> dict[str, int]:
 
 @blueprint.post("/undo")
 def undo() -> dict[str, int]:
-    count = corrections.undo(g.catalog, "batch", request.form.get("batch", 0, int) % 2**62)
-    regrouping.regroup(g.catalog, g.settings)
-    return {"undone": count}
+    undo_batch = partial(g.catalog.corrections.undo_batch, request.form.get("batch", 0, int) % 2**62)
+    return {"undone": pipeline.run(g.catalog, g.settings, Stage.ALBUMS_IF_WANTED, edit=undo_batch).edited}
 
 
 @blueprint.get("/review")
@@ -60,10 +61,10 @@ def review() -> str:
     )
 
 
-def _regroup(settings: Settings) -> None:
+def _regroup(settings: Configuration) -> None:
     _regroup_is_planned.release()
     try:
         with Catalog(settings.data_dir) as catalog:
-            regrouping.regroup(catalog, settings)
+            pipeline.run(catalog, settings, Stage.ALBUMS_IF_WANTED)
     except EXPECTED as error:
         log.error("The correction is saved, but the albums could not follow: %s", describe(error))

@@ -2,9 +2,9 @@
 
 from flask import Blueprint, Response, abort, g, render_template, request, send_file
 
+from organizer.catalog.photos import Photo
 from organizer.gallery import renditions
 from organizer.jobs import browsing, correcting
-from organizer.jobs.browsing import Photo
 from organizer.library.formats import Unreadable
 
 blueprint = Blueprint("pages", __name__)
@@ -14,11 +14,12 @@ PHOTO_ID = f"<int(max={2**62}):photo_id>"
 
 
 def known_photo(photo_id: int) -> Photo:
-    return browsing.photo(g.catalog, photo_id) or abort(404, "There is no such photo in the library.")
+    photo: Photo | None = g.catalog.photos.shown([photo_id]).get(photo_id)
+    return photo or abort(404, "There is no such photo in the library.")
 
 
 def destinations() -> dict[str, list[str]]:
-    return {name: correcting.choices(g.catalog, g.settings, name) for name in g.catalog.get("filed", [])}
+    return {name: correcting.choices(g.catalog, g.settings, name) for name in g.catalog.state.classified}
 
 
 @blueprint.get("/")

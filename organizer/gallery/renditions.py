@@ -5,7 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from organizer.jobs.browsing import Photo
+from organizer.catalog.photos import Photo
 from organizer.library import pictures
 
 THUMBNAIL, LARGE = 320, 1000

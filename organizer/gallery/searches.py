@@ -9,8 +9,8 @@ from werkzeug.wrappers import Response
 
 from organizer.gallery import renditions
 from organizer.gallery.pages import PHOTO_ID, destinations, known_photo
-from organizer.jobs import browsing, examples, finding
-from organizer.search.query import Example
+from organizer.jobs import embedding, finding
+from organizer.search.query import QueryPhoto
 from organizer.settings.vocabulary import Attributes
 
 blueprint = Blueprint("searches", __name__)
@@ -19,7 +19,7 @@ RESULTS, ROW = 240, 16
 DROPS_KEPT = 20
 FIRST = ("style", "lighting", "color", "location", "shot size", "mood")
 
-_dropped: dict[str, tuple[Example, str]] = {}
+_dropped: dict[str, tuple[QueryPhoto, str]] = {}
 """Vectors and previews of the latest dropped images. They are never stored."""
 
 
@@ -38,7 +38,7 @@ def by_image() -> Response:
         request.files["image"].read(),
         os.path.basename(request.files["image"].filename or "image"),
     )
-    example = examples.of_file(g.catalog, name, content)
+    example = embedding.query_photo_from_file(g.catalog, name, content)
     key = secrets.token_hex(8)
     _dropped[key] = (
         example,
@@ -62,7 +62,7 @@ def photo(photo_id: int) -> str:
         photo=shown,
         name=os.path.basename(shown.path),
         source={"photo": photo_id},
-        filed=browsing.filed_under(g.catalog, photo_id),
+        filed=g.catalog.assignments.of_photo(photo_id),
         destinations=destinations(),
         attributes=_attributes(),
     )
@@ -73,12 +73,12 @@ def neighbours() -> str:
     if "dropped" in request.args:
         example = _drop(request.args["dropped"])[0]
     else:
-        example = examples.of_photo(g.catalog, request.args.get("photo", 0, int) % 2**62) or abort(404)
+        example = embedding.query_photo(g.catalog, request.args.get("photo", 0, int) % 2**62) or abort(404)
     found = finding.find(g.catalog, g.settings, finding.Request([example], request.args.getlist("attr"), top=ROW))
     return render_template("row.html", ids=[result.photo_id for result in found])
 
 
-def _drop(key: str) -> tuple[Example, str]:
+def _drop(key: str) -> tuple[QueryPhoto, str]:
     return _dropped.get(key) or abort(404, "That image is forgotten. Drop it again.")
 
 

@@ -12,14 +12,15 @@ from organizer.attributes.classifier import Classifier
 from organizer.attributes.hypernetwork import Hypernetwork
 from organizer.attributes.likeness import NUANCE_SHARE_BY_LOOK, Measure
 from organizer.attributes.reference import Reference
-from organizer.catalog import corrections, vectors
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
+from organizer.catalog.state import Criteria, Definition, Evidence
+from organizer.catalog.vectors import Batch
 from organizer.encoder import spec, text
-from organizer.jobs import checkpoints, examples
+from organizer.jobs import checkpoints, embedding
 from organizer.jobs.checkpoints import Adapted, Checkpoint
 from organizer.settings.schema import Settings
 from organizer.settings.vocabulary import Attributes, built_in
-from organizer.system.arrays import Floats, Ints
+from organizer.system.arrays import Floats
 
 LIBRARY_SAMPLE = 1500
 
@@ -40,7 +41,7 @@ class Classifiers:
     """Each is built when first asked for, in milliseconds, from the catalog as it then is."""
 
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
-        self.catalog, self.model = catalog, examples.serving_model(catalog)
+        self.catalog, self.model = catalog, embedding.serving_model(catalog)
         self.vocabularies = Attributes(settings).vocabularies
         self._built: dict[str, Classifier] = {}
         self._corrected: dict[str, dict[int, str]] = {}
@@ -63,7 +64,7 @@ class Classifiers:
         classifier = Classifier.generate(network, asked, text_vectors(self.model, asked.texts()), list(trained))
         indices = {photo: classifier.index(album) for photo, album in (filed or self.corrected(name)).items()}
         told = {photo: index for photo, index in indices.items() if index is not None}
-        ids, found = vectors.fetch(self.catalog, self.model, teaching.latest(told))
+        ids, found = self.catalog.vectors.fetch(self.model, teaching.latest(told))
         if len(ids):
             ages = {photo: age for age, photo in enumerate(told)}
             order = np.argsort([ages[photo] for photo in ids.tolist()])
@@ -79,19 +80,16 @@ class Classifiers:
 
     def corrected(self, name: str) -> Mapping[int, str]:
         if name not in self._corrected:
-            self._corrected[name] = corrections.in_force(self.catalog, name)
+            self._corrected[name] = self.catalog.corrections.in_force(name)
         return self._corrected[name]
 
-    def definition(self, name: str) -> list[object]:
-        """Changes when the attribute comes to mean something else: with its values, the model or the weights."""
-        return [self.model, checkpoints.shipped_checksum(self.model), self.vocabularies[name].digest()]
-
-    def evidence(self, name: str) -> list[object]:
-        """Changes with whatever is meant to move photos between the attribute's albums."""
-        adapted = self._adapted(name)
+    def criteria(self, name: str) -> Criteria:
+        adapted, weights_checksum = self._adapted(name), checkpoints.shipped_checksum(self.model)
+        labels = adapted.labels if adapted else ""
         # Text scores are calibrated on the library, and a much larger one calibrates them better.
-        size = 0 if weights.shipped(self.model) else int(math.log(len(self._sample[0]) + 1, 2))
-        return [(adapted and adapted.labels) or "", digest(sorted(self.corrected(name).items())), size]
+        size = 0 if weights.shipped(self.model) else int(math.log(len(self._sample.ids) + 1, 2))
+        definition = Definition(self.model, weights_checksum, self.vocabularies[name].digest(), labels)
+        return Criteria(definition, Evidence(digest(sorted(self.corrected(name).items())), size))
 
     @cached_property
     def checkpoint(self) -> Checkpoint | None:
@@ -103,7 +101,7 @@ class Classifiers:
         if shipped := weights.shipped(self.model):
             return shipped.network
         values = conditioning.built_in_vectors(text_vectors(self.model, prompts.built_in_texts()))
-        photos = self._sample[1] if len(self._sample[0]) else vectors.any_one(self.catalog, self.model)
+        photos = self._sample.features if len(self._sample.ids) else self.catalog.vectors.any_one(self.model)
         return Hypernetwork.untrained(Reference.of_library(photos, values))
 
     def _adapted(self, name: str) -> Adapted | None:
@@ -116,5 +114,5 @@ class Classifiers:
         return Classifier.generate(self.starting_network, asked, text_vectors(self.model, asked.texts()))
 
     @cached_property
-    def _sample(self) -> tuple[Ints, Floats]:
-        return vectors.sample(self.catalog, self.model, LIBRARY_SAMPLE)
+    def _sample(self) -> Batch:
+        return self.catalog.vectors.sample(self.model, LIBRARY_SAMPLE)

@@ -2,11 +2,13 @@
 
 import csv
 import os
+import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TextIO
 
-from organizer.catalog import corrections, photos
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
+from organizer.catalog.corrections import Change
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes, fold
 from organizer.system.errors import UsageError, unknown
@@ -17,7 +19,7 @@ def choices(catalog: Catalog, settings: Settings, name: str) -> list[str]:
     vocabulary = Attributes(settings).vocabularies.get(name)
     values = list(vocabulary.values) if vocabulary else []
     if not vocabulary or (name in settings.attributes and settings.attributes[name].clusters):
-        values = catalog.column("SELECT DISTINCT value FROM filings WHERE attribute = ?", name) + values
+        values = catalog.assignments.values(name) + values
     return list(dict.fromkeys([*values, UNSORTED]))
 
 
@@ -25,8 +27,8 @@ def identify(catalog: Catalog, path: str) -> int:
     """The photo that albums show for a file, or for a link or copy in an album."""
     if not os.path.isfile(path):
         raise UsageError(f"There is no file at {path}.")
-    photo_id = photos.at_path(catalog, path)
-    if not (photo_id and (shown := photos.paths(catalog, photos.companions(catalog, photo_id)))):
+    photo_id = catalog.photos.at_path(path)
+    if not (photo_id and (shown := catalog.photos.paths(catalog.photos.companions(photo_id)))):
         raise UsageError(f"{path} is not in the library yet. Add its folder, and run `organizer index`.")
     return next(iter(shown))
 
@@ -38,26 +40,28 @@ def correct(catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: lis
         known = {fold(value): value for value in choices(catalog, settings, name)}
         if fold(given) not in known and name in Attributes(settings).vocabularies:
             raise unknown(f"value of {name}:", given, known.values())
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in given):
+            raise UsageError(f"The value '{given}' has a control character, or is not valid text.")
         checked.append((name, known.get(fold(given), given)))
-    changes = [(photo_id, name, value) for photo_id in ids for name, value in checked]
-    has_albums = catalog.get("filed", [])
-    with catalog.writing():
-        batch = corrections.add(catalog, changes, source)
-        rows = [{"photo_id": p, "attribute": n, "value": v, "confidence": 1} for p, n, v in changes if n in has_albums]
-        catalog.put("filings", rows)
-    corrections.back_up(catalog)
-    return batch
+    return catalog.corrections.add(
+        [Change(photo_id, name, value) for photo_id in ids for name, value in checked], source
+    )
 
 
 def export(catalog: Catalog, output: TextIO) -> None:
     rows: dict[str, dict[str, str]] = {}
-    for correction in corrections.history(catalog):
+    for correction in catalog.corrections.history():
         if correction.path:
-            rows.setdefault(correction.file, {})[correction.attribute] = correction.value
+            rows.setdefault(_path_cell(correction.path), {})[correction.attribute] = correction.value
     names = sorted({name for row in rows.values() for name in row})
     writer = csv.writer(output)
     writer.writerow(["path", *map(_inert, names)])
     writer.writerows([path, *(_inert(row.get(name, "")) for name in names)] for path, row in rows.items())
+
+
+def _path_cell(path: str) -> str:
+    """A name that CSV text cannot carry exactly, such as one that is not UTF-8, goes as a `file:` address."""
+    return path if path.isprintable() and path == path.strip() else Path(path).as_uri()
 
 
 def _inert(cell: str) -> str:

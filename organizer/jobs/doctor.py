@@ -1,52 +1,53 @@
 """Checks the catalog, index, checkpoint and albums, and repairs what it can."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from organizer.albums import ledger
 from organizer.albums.tree import Tree
-from organizer.catalog import corrections, files, index, photos
-from organizer.catalog.database import FILE_NAME, Catalog
-from organizer.jobs import indexing, measuring, regrouping, scanning, training
-from organizer.settings.schema import Settings
+from organizer.catalog import Catalog, integrity
+from organizer.jobs import guarding, pipeline, training, user_changes
+from organizer.jobs.pipeline import Stage
+from organizer.settings.schema import Configuration, Settings
 from organizer.system.errors import OrganizerError
 from organizer.system.locks import attempt, exclusive
 
 
-def examine(settings: Settings, *, adopt: bool = False) -> Iterator[str]:
-    """Yield a line for each repair."""
-    is_replaced = not _is_sound(settings)
-    if is_replaced:
+def examine(settings: Configuration, *, adopt: bool = False) -> Iterator[str]:
+    """Yield a line for each repair. Albums that were never written, or that `clean` removed, are not written."""
+    if not _is_sound(settings):
         yield f"The catalog was damaged. It is kept as {_set_aside(Path(settings.data_dir))}; building a new one."
     with Catalog(settings.data_dir) as catalog:
-        corrections.restore_if_new(catalog)
-        yield from _check_catalog(catalog, settings, rescan=is_replaced or adopt)
-        if not photos.any_shown(catalog):
-            return
-        measuring.measure_library(catalog, settings)
-        if not index.is_whole(catalog, catalog.get("model")):
-            index.refresh(catalog, catalog.get("model"), verify=True)
-            yield "Rebuilt the Faiss index."
-        if training.renew(catalog, settings):
-            yield "Replaced a checkpoint that could no longer be used."
+        guarding.check(catalog, settings)
+        is_new = not catalog.photos.any_embedded() and Tree(catalog, settings.albums.path).marker is not None
+        is_new |= not catalog.state.model and any(catalog.folder.glob("damaged-*"))
+        lacking = catalog.integrity.repair(settings.model)
+        stages = Stage.INDEX if is_new or adopt else Stage.EMBED | Stage.MEASURE if lacking else Stage.MEASURE
+        if tally := pipeline.run(catalog, settings, stages).indexed:
+            yield f"Embedded {tally.embedded} photos that had no vector."
+        if catalog.photos.any_shown():
+            if not catalog.index.is_whole(catalog.state.model):
+                catalog.index.refresh(catalog.state.model, verify=True)
+                yield "Rebuilt the Faiss index."
+            if training.renew(catalog, settings):
+                yield "Replaced a checkpoint that could no longer be used."
         if adopt:
-            with exclusive(catalog.folder, "writing albums"):
+            with exclusive(catalog.folder, user_changes.LOCK):
                 Tree(catalog, settings.albums.path).take_over()
-        regrouping.learn_from_moves(catalog, settings)
-        with regrouping.album_tree(catalog, settings):
-            ledger.unsettle_all(catalog)
-        changes = regrouping.regroup(catalog, settings)
-        if changes.added or changes.removed or changes.retagged:
+        if user_changes.wants_albums(catalog, settings):
+            with user_changes.album_tree(catalog, settings) as tree:
+                user_changes.take_in(tree, settings, thorough=True)
+                catalog.ledger.unsettle_all()
+        changes = pipeline.run(catalog, settings, Stage.ALBUMS_IF_WANTED).albums
+        if changes and (changes.added or changes.removed or changes.retagged):
             yield f"Albums: wrote {changes.added} links, removed {changes.removed}, retagged {changes.retagged}."
 
 
 def _is_sound(settings: Settings) -> bool:
     try:
         with Catalog(settings.data_dir) as catalog:
-            return bool(catalog.value("PRAGMA integrity_check(1)") == "ok")
+            return catalog.integrity.is_sound()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return False
@@ -54,28 +55,9 @@ def _is_sound(settings: Settings) -> bool:
 
 
 def _set_aside(folder: Path) -> Path:
-    kept = folder / f"damaged-{time.strftime('%Y%m%d-%H%M%S')}.sqlite"
     with ExitStack() as locks:
         if not locks.enter_context(attempt(folder, "daemon")):
             raise OrganizerError("The catalog is damaged. Stop the daemon, then run `organizer doctor` again.")
-        for activity in ("indexing", "measuring", "writing albums", "training", "scanning"):
+        for activity in ("indexing", "measuring", user_changes.LOCK, "training", "scanning"):
             locks.enter_context(exclusive(folder, activity))
-        for ending in ("-wal", "-shm", ""):
-            if (part := folder / f"{FILE_NAME}{ending}").exists():
-                part.rename(f"{kept}{ending}")
-    return kept
-
-
-def _check_catalog(catalog: Catalog, settings: Settings, *, rescan: bool) -> Iterator[str]:
-    with catalog.writing():
-        usual = "SELECT length(vector) FROM vectors WHERE model = ?1 GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
-        odd = catalog.column(f"SELECT id FROM vectors WHERE model = ?1 AND length(vector) != ({usual})", settings.model)
-        catalog.delete("vectors", [{"id": vector_id} for vector_id in odd])
-        lacking = files.requeue_unembedded(catalog, settings.model) if catalog.get("model") == settings.model else 0
-        misshown = """SELECT id FROM photos WHERE (path IS NOT NULL)
-            != EXISTS (SELECT 1 FROM files WHERE photo_id = id AND files.path = coalesce(photos.path, files.path))"""
-        photos.elect(catalog, catalog.column(misshown))
-    if rescan:
-        scanning.scan_library(catalog, settings)
-    if lacking or rescan:
-        yield f"Embedded {indexing.embed_waiting(catalog, settings).embedded} photos that had no vector."
+        return integrity.set_aside(folder)

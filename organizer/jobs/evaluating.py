@@ -8,9 +8,8 @@ import numpy as np
 
 from organizer.attributes import conditioning, evaluation, labels, prompts
 from organizer.attributes.classifier import NONE
-from organizer.catalog import filings, vectors
-from organizer.catalog.database import Catalog
-from organizer.jobs import checkpoints, examples, sorting
+from organizer.catalog import Catalog
+from organizer.jobs import classifying, embedding
 from organizer.jobs.classifiers import Classifiers, text_vectors
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
@@ -21,8 +20,8 @@ log = logging.getLogger(__name__)
 
 def evaluate(catalog: Catalog, settings: Settings, source: Path) -> dict[str, dict[str, Any]]:
     read, classifiers = labels.read(source, Attributes(settings)), Classifiers(catalog, settings)
-    photo_ids = examples.catalogue(catalog, settings, classifiers.model, (label.path for label in read))
-    given = {(label.photo_id, label.attribute) for label in checkpoints.labels(catalog)}
+    photo_ids = embedding.embed_labelled(catalog, settings, classifiers.model, (label.path for label in read))
+    given = {(label.photo_id, label.attribute) for label in catalog.checkpoints.labels()}
     results = {}
     for name in dict.fromkeys(label.attribute for label in read):
         truth = {photo_ids[path]: values for path, attribute, values in read if attribute == name and path in photo_ids}
@@ -43,10 +42,10 @@ def evaluate(catalog: Catalog, settings: Settings, source: Path) -> dict[str, di
 def _score(classifiers: Classifiers, name: str, truth: dict[int, tuple[str, ...]]) -> dict[str, Any]:
     """File the labelled photos together with the library, as a regroup would."""
     catalog, model, albums = classifiers.catalog, classifiers.model, classifiers[name].albums
-    ids, features = vectors.fetch(catalog, model, truth)
-    everything = np.union1d(vectors.shown_ids(catalog, model), ids)
-    scores = sorting.transform(classifiers, [name], everything)[name]
-    assignment = sorting.assign(classifiers, name, everything, scores, filings.stored(catalog, name))
+    ids, features = catalog.vectors.fetch(model, truth)
+    everything = np.union1d(catalog.vectors.shown_ids(model), ids)
+    scores = classifying.transform(classifiers, [name], everything)[name]
+    assignment = classifying.assign(classifiers, name, everything, scores, catalog.assignments.of(name))
     chosen, best = (each[everything.searchsorted(ids)] for each in (assignment.chosen, assignment.best))
 
     asked = prompts.of(classifiers.vocabularies[name])

@@ -5,14 +5,13 @@ import os
 from dataclasses import dataclass, field
 
 from organizer.attributes import clustering, wordings
-from organizer.catalog import filings, photos, vectors
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.encoder import spec, text
-from organizer.jobs import examples, sorting
+from organizer.jobs import classifying, embedding
 from organizer.jobs.classifiers import Classifiers, text_vectors
 from organizer.search import filters
 from organizer.search.filters import Filters
-from organizer.search.query import Example, Query, Result, search
+from organizer.search.query import Query, QueryPhoto, Result, search
 from organizer.search.words import Words, background_texts
 from organizer.settings.schema import UNSORTED, SavedSearch, Settings
 from organizer.settings.vocabulary import RECORDED, Attributes
@@ -34,7 +33,7 @@ class NeedsExamples(UsageError):
 
 @dataclass
 class Request:
-    like: list[Example] = field(default_factory=list)
+    like: list[QueryPhoto] = field(default_factory=list)
     attr: list[str] = field(default_factory=list)
     text: str | None = None
     where: list[str] = field(default_factory=list)
@@ -59,7 +58,7 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
     model = classifiers.model
     narrowing = Filters(attributes.conditions(request.where), request.folders, request.since, request.until)
     query.among = filters.select(catalog, narrowing, lambda name: _albums(classifiers, name))
-    query.excluded = [i for e in request.like if e.photo_id for i in photos.companions(catalog, e.photo_id)]
+    query.excluded = [i for e in request.like if e.photo_id for i in catalog.photos.companions(e.photo_id)]
     if words:
         vector, background = text.encode(spec.ensure(model), [words])[0], text_vectors(model, background_texts())
         query.words = Words.of(vector, background, cut_off=request.cut_off)
@@ -67,7 +66,7 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
     for name, measure in measures.items():
         if measure.classifier.waiting == measure.classifier.values:
             raise NeedsExamples(f"The values of {name} mean nothing to the model. Give examples with `label`.")
-    if any(measure.look for measure in measures.values()) and (count := photos.count_unmeasured(catalog)):
+    if any(measure.look for measure in measures.values()) and (count := len(catalog.photos.unmeasured_ids())):
         log.warning("The tone of %d photos is not measured yet, so they rank poorly. `organizer index` does it.", count)
     return search(catalog, model, measures, query)
 
@@ -78,7 +77,7 @@ def reword(catalog: Catalog, settings: Settings, terms: list[str]) -> list[str]:
     for term in terms:
         wording, weight = attributes.split_weight(term)
         if not (name := attributes.find(wording)):
-            model = examples.serving_model(catalog)
+            model = embedding.serving_model(catalog)
             name = wordings.interpret(
                 wording,
                 attributes,
@@ -94,9 +93,9 @@ def saved(catalog: Catalog, settings: Settings, search: SavedSearch) -> set[int]
     """The members of a saved search's album, which include its examples."""
     like = []
     for path in search.like:
-        known = catalog.value("SELECT photo_id FROM files WHERE path = ?", os.fsencode(path))
-        example = (known and examples.of_photo(catalog, known)) or (
-            os.path.isfile(path) and examples.of_file(catalog, path)
+        known = catalog.files.at(path).photo_id
+        example = (known and embedding.query_photo(catalog, known)) or (
+            os.path.isfile(path) and embedding.query_photo_from_file(catalog, path)
         )
         if example:
             like.append(example)
@@ -119,10 +118,10 @@ def _albums(classifiers: Classifiers, name: str) -> tuple[dict[int, str], list[s
     """Where each photo is filed, or would be if the attribute had albums."""
     catalog = classifiers.catalog
     if name in RECORDED:
-        return filings.recorded(catalog, name), []
-    filed, ids = filings.stored(catalog, name), vectors.shown_ids(catalog, classifiers.model)
+        return catalog.assignments.recorded(name), []
+    filed, ids = catalog.assignments.of(name), catalog.vectors.shown_ids(classifiers.model)
     if unfiled := [photo for photo in ids.tolist() if photo not in filed]:
-        scores = sorting.transform(classifiers, [name], ids[ids.searchsorted(unfiled)])[name]
+        scores = classifying.transform(classifiers, [name], ids[ids.searchsorted(unfiled)])[name]
         albums, chosen = classifiers[name].albums, clustering.by_value(classifiers[name], scores).chosen
         filed |= dict(zip(unfiled, (albums[index] for index in chosen.tolist()), strict=True))
     return {**filed, **classifiers.corrected(name)}, [*classifiers.vocabularies[name].values, UNSORTED]

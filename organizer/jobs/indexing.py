@@ -9,16 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 
-from organizer.catalog import files, photos
-from organizer.catalog.database import Catalog
-from organizer.catalog.files import Waiting
+from organizer.catalog import Catalog
+from organizer.catalog.queue import Fresh, Result, Waiting
 from organizer.encoder import spec
 from organizer.encoder.dispatch import Dispatcher
 from organizer.encoder.task import Outcome
 from organizer.library import formats
+from organizer.library.formats import Failure, Unreadable
 from organizer.library.scan import Stamp
 from organizer.settings.schema import Settings
 from organizer.system.errors import OrganizerError
+from organizer.system.files import digest
 from organizer.system.locks import exclusive
 from organizer.system.processes import call
 from organizer.system.terminal import progress
@@ -42,27 +43,25 @@ def embed_waiting(catalog: Catalog, settings: Settings, preview: Callable[[], ob
     """`preview` is called now and then during a long first index, so that albums can start to show."""
     tally = Tally()
     with exclusive(catalog.folder, "indexing"):
-        if catalog.get("embedding_model") != settings.model:
-            if catalog.get("embedding_model"):
+        if catalog.state.embedding_model != settings.model:
+            if catalog.state.embedding_model:
                 spec.ensure(settings.model)
-            with catalog.writing():
-                files.requeue_unembedded(catalog, settings.model)
-                catalog.set("embedding_model", settings.model)
-        if not catalog.value("SELECT 1 FROM vectors WHERE model = ? LIMIT 1", catalog.get("model")):
-            catalog.set("model", settings.model)
-        if backlog := files.count_waiting(catalog):
+            catalog.queue.begin_model(settings.model)
+        if not catalog.photos.any_embedded(catalog.state.model):
+            catalog.state.model = settings.model
+        if backlog := catalog.queue.count():
             with Dispatcher(settings, _encoder(catalog, settings, backlog), backlog) as dispatcher:
-                catalog.set("devices", dispatcher.devices)
+                catalog.state.devices = dispatcher.devices
                 _Run(catalog, settings, dispatcher, tally).finish(backlog, preview)
         # Until now, an earlier model's vectors have gone on serving.
-        catalog.set("model", settings.model)
+        catalog.state.model = settings.model
     return tally
 
 
 def _encoder(catalog: Catalog, settings: Settings, backlog: int) -> spec.Spec:
     prepared = spec.ensure(settings.model)
     if prepared.awaits_trial and backlog >= TRIAL_PHOTOS:
-        waiting = files.waiting(catalog, 100 * TRIAL_PHOTOS)
+        waiting = catalog.queue.first(100 * TRIAL_PHOTOS)
         with suppress(OrganizerError):  # A file that crashes its decoder only puts the trial off.
             paths = [file.path for file in waiting[:: len(waiting) // TRIAL_PHOTOS or 1]]
             call("organizer.encoder.trial:decide", prepared, paths)
@@ -73,10 +72,12 @@ class _Run:
     def __init__(self, catalog: Catalog, settings: Settings, dispatcher: Dispatcher, tally: Tally) -> None:
         self.catalog, self.settings, self.dispatcher, self.tally = catalog, settings, dispatcher, tally
         self.in_flight: dict[str, tuple[Waiting, bytes]] = {}
+        """The files that the workers have, each with its digest."""
         self.twins: dict[bytes, list[Waiting]] = {}
         """For each content in flight, the other files that have it."""
         self.taken: set[str] = set()
         self.stalled: set[str] = set()
+        self.retried: set[str] = set()
         self.done = 0
         self.readers = ThreadPool(8)
 
@@ -87,7 +88,7 @@ class _Run:
             while (was_fed := self._feed(total - self.done - len(self.taken))) or self.in_flight:
                 self._store(self.dispatcher.collect(0 if was_fed else 0.25))
                 if (now := time.monotonic()) - counted > 2:
-                    counted, total = now, self.done + files.count_waiting(self.catalog)
+                    counted, total = now, self.done + self.catalog.queue.count()
                 report(self.done, max(total, self.done))
                 is_long = self.done > 20 and total - self.done > self.done * FIRST_PREVIEW_SECONDS / (now - started)
                 if preview and is_long and now - started > next_preview:
@@ -98,10 +99,12 @@ class _Run:
         """Take up the next few files if a worker has room. Returns whether there were any."""
         if not (count := self.dispatcher.appetite(backlog)):
             return False
-        waiting = files.waiting(self.catalog, len(self.taken) + count)
+        waiting = self.catalog.queue.first(len(self.taken) + count)
         batch = [file for file in waiting if file.path not in self.taken][:count]
-        reads = [None if os.path.dirname(f.path) in self.stalled else self.readers.apply_async(_read, f) for f in batch]
-        results: list[tuple[Waiting, int | str | None]] = []
+        reads = [
+            None if os.path.dirname(f.path) in self.stalled else self.readers.apply_async(_read, [f]) for f in batch
+        ]
+        results: list[Result] = []
         fresh = []
         for file, read in zip(batch, reads, strict=True):
             try:
@@ -112,10 +115,10 @@ class _Run:
                 self.stalled.add(os.path.dirname(file.path))
                 self.readers, content = ThreadPool(8), None
             if not isinstance(content, bytes):
-                results.append((file, content))
-            elif photo_id := photos.with_digest(self.catalog, content, self.settings.model):
-                results.append((file, photo_id))
-                self.tally.recognised += 1
+                results.append(Result(file, content))
+            elif photo_id := self.catalog.photos.with_digest(content, self.settings.model):
+                results.append(Result(file, photo_id))
+                self.tally.recognised += photo_id != file.photo_id
             elif content in self.twins:
                 self.twins[content].append(file)
                 self.taken.add(file.path)
@@ -129,61 +132,52 @@ class _Run:
         return bool(batch)
 
     def _store(self, outcomes: list[tuple[str, Outcome]]) -> None:
-        if not outcomes:
-            return
-        unchanged = {path for path, _ in outcomes if _is_unchanged(*self.in_flight[path][0])}
-        results: list[tuple[Waiting, int | str | None]] = []
-        with self.catalog.writing():
-            for path, outcome in outcomes:
-                file, content = self.in_flight.pop(path)
-                twins = self.twins.pop(content)
-                self.taken -= {path, *(twin.path for twin in twins)}
-                if path not in unchanged:
-                    results.append((file, None))
-                elif isinstance(outcome, str):
-                    results.append((file, outcome))
-                else:
-                    photo_id = photos.store(self.catalog, self.settings.model, path, content, outcome)
-                    results += [(each, photo_id) for each in (file, *twins)]
-                    self.tally.embedded += 1
-                    self.tally.recognised += len(twins)
-            self._resolve(results)
+        """A file's twins stay queued, and are recognised by their bytes when they next come up."""
+        results = []
+        for path, outcome in outcomes:
+            file, content = self.in_flight.pop(path)
+            self.taken -= {path, *(twin.path for twin in self.twins.pop(content))}
+            if not _is_unchanged(file):
+                results.append(Result(file, None))
+            elif isinstance(outcome, Failure):
+                results.append(Result(file, outcome))
+            else:
+                results.append(Result(file, Fresh(content, outcome)))
+                self.tally.embedded += 1
+        self._resolve(results)
 
-    def _resolve(self, results: list[tuple[Waiting, int | str | None]]) -> None:
-        if results:
-            files.resolve(self.catalog, results)
-        self.done += len(results)
-        for file, result in results:
-            if isinstance(result, str):
-                self.tally.failed += 1
-                log.warning("Passed over %s: %s", file.path, result)
+    def _resolve(self, results: list[Result]) -> None:
+        """A file with a passing error stays queued once, since opening it again often helps."""
+        failed = {file.path: outcome for file, outcome in results if isinstance(outcome, Failure)}
+        again = {path for path, failure in failed.items() if failure.is_passing} - self.retried
+        self.retried |= again
+        if final := [result for result in results if result.file.path not in again]:
+            self.catalog.queue.resolve(self.settings.model, final)
+        self.done += len(final)
+        for path in failed.keys() - again:
+            self.tally.failed += 1
+            log.warning("Passed over %s: %s", path, failed[path].reason)
 
 
-def _read(path: str, stamp: Stamp) -> bytes | str | None:
+def _read(file: Waiting) -> bytes | Failure | None:
     """The file's digest, or why it cannot be read, or None if it is away or still changing."""
-    if 0 <= (age := time.time() - stamp.mtime_ns / 1e9) < SETTLE_SECONDS:
+    if 0 <= (age := time.time() - file.stamp.mtime_ns / 1e9) < SETTLE_SECONDS:
         time.sleep(SETTLE_SECONDS - age)
-    if not _is_unchanged(path, stamp):
+    if not _is_unchanged(file):
         return None
     try:
-        formats.check_size(path, stamp.size)
-        return photos.digest(path)
+        formats.check_size(file.path, file.stamp.size)
+        return digest(file.path)
     except FileNotFoundError:
         return None
-    except (OSError, formats.Unreadable) as error:
-        return getattr(error, "strerror", None) or str(error)
+    except OSError as error:
+        return Unreadable.because_of(error).failure
+    except Unreadable as error:
+        return error.failure
 
 
-def _is_unchanged(path: str, stamp: Stamp) -> bool:
+def _is_unchanged(file: Waiting) -> bool:
     try:
-        return Stamp.of(os.stat(path))[:2] == stamp[:2]
+        return Stamp.of(os.stat(file.path)).has_same_times(file.stamp)
     except OSError:
         return False
-
-
-def refresh_if_large(catalog: Catalog) -> None:
-    """Keep queries quick without waiting for the next regroup. A small library is searched without the file."""
-    from organizer.catalog import index
-
-    if (catalog.value("SELECT max(id) FROM vectors") or 0) >= index.WORTH_LOADING:
-        index.refresh(catalog, catalog.get("model"))

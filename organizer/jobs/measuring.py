@@ -1,12 +1,13 @@
-"""Measures the tone of photos that were indexed without it. Their files are decoded, but not embedded again."""
+"""Reads the tone and metadata of photos that were indexed without them. Their files are not embedded again."""
 
 import logging
 import os
 from collections.abc import Mapping
 
-from organizer.catalog import photos
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.encoder import spec
+from organizer.encoder.task import Embedded
+from organizer.library.formats import Failure
 from organizer.settings.schema import Settings
 from organizer.system.files import is_within
 from organizer.system.locks import exclusive
@@ -19,32 +20,32 @@ SAVED_TOGETHER = 200
 
 def measure_library(catalog: Catalog, settings: Settings) -> None:
     """An interrupted run resumes, and photos on a drive that is away wait for its return."""
-    if not photos.unmeasured(catalog, limit=1):
+    if not catalog.photos.unmeasured(limit=1):
         return
     with exclusive(catalog.folder, "measuring"):
-        offline = catalog.get("offline", [])
-        waiting = photos.unmeasured(catalog).items()
+        offline = catalog.state.offline
+        waiting = catalog.photos.unmeasured().items()
         online = {path: photo for path, photo in waiting if not any(is_within(path, folder) for folder in offline)}
         measure(catalog, settings, {path: photo for path, photo in online.items() if os.path.isfile(path)})
 
 
 def measure(catalog: Catalog, settings: Settings, photo_ids: Mapping[str, int]) -> None:
-    """Store the tone of the photo at each path. One that cannot be read stays unmeasured, for the next run."""
+    """Measure the photo at each path. One that cannot be read stays unmeasured, for the next run."""
     if not photo_ids:
         return
     from organizer.encoder.dispatch import Dispatcher
 
-    tones: dict[int, object] = {}
+    measured: dict[int, Embedded] = {}
     with (
-        Dispatcher(settings, spec.ensure(catalog.get("model")), len(photo_ids), embeds=False) as workers,
+        Dispatcher(settings, spec.ensure(catalog.state.model), len(photo_ids), embeds=False) as workers,
         progress("Measuring tone and sharpness", len(photo_ids)) as report,
     ):
         for done, (path, outcome) in enumerate(workers.each(list(photo_ids)), 1):
-            if isinstance(outcome, str):
-                log.warning("Cannot measure %s: %s", path, outcome)
+            if isinstance(outcome, Failure):
+                log.warning("Cannot measure %s: %s", path, outcome.reason)
             else:
-                tones[photo_ids[path]] = outcome.columns["tone"]
-            if tones and (len(tones) == SAVED_TOGETHER or done == len(photo_ids)):
-                photos.store_tones(catalog, tones)
-                tones = {}
+                measured[photo_ids[path]] = outcome
+            if measured and (len(measured) == SAVED_TOGETHER or done == len(photo_ids)):
+                catalog.photos.store_measurements(measured)
+                measured = {}
             report(done, len(photo_ids))

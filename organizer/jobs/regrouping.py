@@ -1,138 +1,121 @@
-"""Brings the album tree up to date, shows what that would change, or takes it all away."""
+"""Brings the album tree up to date, or shows what that would change: classify, plan, write."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
 
 from organizer import __version__
-from organizer.albums import ledger, plan, survey
+from organizer.albums import moves, plan, tags
 from organizer.albums.plan import Plan
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
-from organizer.catalog import index, photos, vectors
-from organizer.catalog.database import Catalog
-from organizer.jobs import checkpoints, finding, scanning, sorting, training
+from organizer.catalog import Catalog
+from organizer.jobs import checkpoints, classifying, finding, training, user_changes
 from organizer.jobs.classifiers import digest
 from organizer.settings.schema import UNSORTED, Settings
-from organizer.system.locks import exclusive
+from organizer.settings.vocabulary import Attributes
+from organizer.system.files import is_within
 
 log = logging.getLogger(__name__)
 
-SIDECAR_CHECK_LIMIT = 20_000
-"""In a tree with more links than this, an edited sidecar is noticed when its photo moves, or by `doctor`."""
+ROUNDS = 3
+"""How often a regroup starts again because the user has changed the tree meanwhile. The next one does the rest."""
 
 
 @dataclass
 class Preview:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    kept: list[tuple[str, str]] = field(default_factory=list)
+    kept: dict[str, str] = field(default_factory=dict)
+    """Each with the reason."""
 
-
-@contextmanager
-def album_tree(catalog: Catalog, settings: Settings) -> Iterator[Tree]:
-    with exclusive(catalog.folder, "writing albums"):
-        tree = Tree(catalog, settings.albums.path)
-        tree.check_owner()
-        yield tree
+    @classmethod
+    def of(cls, writer: Writer) -> "Preview":
+        preview = cls()
+        for diff in (diff for diffs in writer.diffs() for diff in diffs):
+            preview.added += [
+                f"{folder}/{name or next(diff.names(writer.options))}" for folder, name in diff.add.items()
+            ]
+            preview.removed += [removal.entry.place for removal in diff.remove]
+            preview.kept |= {entry.place: entry.kept for entry in diff.stay if entry.kept}
+        return preview
 
 
 def regroup(catalog: Catalog, settings: Settings) -> Changes:
-    changes = Changes()
-    if not catalog.value("SELECT 1 FROM vectors LIMIT 1"):
+    changes, state = Changes(), catalog.state
+    if not catalog.photos.any_embedded():
         return changes
-    with album_tree(catalog, settings) as tree:
-        scanning.apply_preference(catalog, settings)
-        _learn(tree, settings)
-        _notice_edits(tree)
-        if photos.any_shown(catalog):
+    with user_changes.album_tree(catalog, settings) as tree:
+        taken = _look(tree, settings)
+        if catalog.photos.any_shown():
             training.renew(catalog, settings)
-        if catalog.get("regrouped_from") != (inputs := _inputs(catalog, settings)):
-            wanted = _plan(catalog, settings, [], keep=True)
-            changes = Writer(tree, settings.albums, wanted).write()
-            _learn(tree, settings)
-            catalog.set("album_sizes", wanted.counts)
-            catalog.set("regrouped_from", inputs)
-        else:
-            index.refresh(catalog, catalog.get("model"))
-        catalog.set("last_regroup", datetime.now().astimezone().isoformat(timespec="seconds"))
-    for line in catalog.get("advice", []):
+        for _ in range(ROUNDS):
+            if state.regrouped_from == (inputs := _inputs(catalog, settings)):
+                catalog.index.refresh(state.model)
+                break
+            wanted = _plan(catalog, settings)
+            writer = Writer(tree, settings.albums, wanted, known_tags(catalog, settings), taken.missing)
+            changes += writer.write()
+            state.album_sizes, state.regrouped_from = dict(wanted.counts), inputs
+            taken = user_changes.take_in(tree, settings)
+            if not (writer.was_overtaken or taken.corrections):
+                break
+        state.last_regroup = datetime.now().astimezone().isoformat(timespec="seconds")
+    for line in state.advice:
         log.warning("%s", line)
     return changes
 
 
-def learn_from_moves(catalog: Catalog, settings: Settings) -> None:
-    if catalog.get("tree") == settings.albums.path:
-        with album_tree(catalog, settings) as tree:
-            _learn(tree, settings)
+def preview(catalog: Catalog, settings: Settings) -> Preview:
+    """What a regroup would do to the tree. Neither the tree nor the catalog changes."""
+    if not catalog.photos.any_embedded():
+        return Preview()
+    with user_changes.album_tree(catalog, settings) as tree, catalog.rehearsal():
+        missing = _look(tree, settings).missing
+        return Preview.of(Writer(tree, settings.albums, _plan(catalog, settings), set(), missing))
 
 
-def preview(catalog: Catalog, settings: Settings, *, cleaning: bool = False) -> Preview:
-    """What a regroup, or `clean`, would do to the tree."""
-    result = Preview()
-    with album_tree(catalog, settings) as tree:
-        found, moved = survey.moves(tree, sidecars_expected=settings.albums.tags == "albums")
-        is_empty = cleaning or not catalog.value("SELECT 1 FROM vectors LIMIT 1")
-        wanted = Plan() if is_empty else _plan(catalog, settings, survey.lessons(tree, moved), keep=False)
-        arrived = {(after.photo_id, after.folder) for _, after in moved}
-        for work in (w for works in Writer(tree, settings.albums, wanted, found.disturbed).pending() for w in works):
-            name = next(work.names(settings.albums)) if work.add else ""
-            result.added += [f"{folder}/{name}" for folder in work.add if (work.photo_id, folder) not in arrived]
-            result.removed += [entry.label for entry in work.remove]
-            result.kept += [(entry.label, entry.kept) for entry in work.stay if entry.kept]
-    return result
+def known_tags(catalog: Catalog, settings: Settings) -> set[str]:
+    """The spellings of the tags that we write for the configured values. No user's keyword is taken for one."""
+    vocabularies = Attributes(settings).vocabularies
+    names = dict.fromkeys((*vocabularies, *catalog.state.classified))
+    values = {name: vocabularies[name].values if name in vocabularies else () for name in names}
+    return tags.spellings((name, value) for name in names for value in (*values[name], UNSORTED))
 
 
-def clean(catalog: Catalog, settings: Settings) -> Changes:
-    with album_tree(catalog, settings) as tree:
-        _learn(tree, settings)
-        changes = Writer(tree, settings.albums, Plan()).write()
-        tree.remove_root()
-        catalog.set("album_sizes", {})
-        catalog.note_change()
-    return changes
-
-
-def _learn(tree: Tree, settings: Settings) -> None:
-    if count := survey.learn(tree, sidecars_expected=settings.albums.tags == "albums"):
-        log.info("Learnt %d corrections from photos moved between albums", count)
-
-
-def _notice_edits(tree: Tree) -> None:
-    if not tree.catalog.value("SELECT 1 FROM entries LIMIT 1 OFFSET ?", SIDECAR_CHECK_LIMIT):
-        edited = survey.edited_sidecars(tree.catalog, tree.root)
-        ledger.unsettle(tree.catalog, (entry.photo_id for entry in edited if not entry.kept))
+def _look(tree: Tree, settings: Settings) -> moves.TakenIn:
+    catalog, offline = tree.catalog, tree.catalog.state.offline
+    catalog.photos.prefer(settings.albums.prefer)
+    taken = user_changes.take_in(tree, settings)
+    moves.notice_edited_sidecars(tree)
+    if settings.albums.tags == "originals":
+        paths = (f"{path}.xmp" for path in catalog.sidecars.tagged_paths())
+        online = (path for path in paths if not any(is_within(path, folder) for folder in offline))
+        catalog.sidecars.record(dict.fromkeys(catalog.sidecars.among(p for p in online if not os.path.lexists(p))))
+    return taken
 
 
 def _inputs(catalog: Catalog, settings: Settings) -> str:
     """Changes whenever the plan might."""
-    model = catalog.get("model")
+    model, keys = catalog.state.model, {key: getattr(settings, key) for key in Settings.__struct_fields__}
     weights = checkpoints.shipped_checksum(model)
-    return digest((__version__, catalog.get("changes"), model, weights, msgspec.to_builtins(settings)))
+    return digest((__version__, catalog.state.changes, model, weights, msgspec.to_builtins(keys)))
 
 
-def _plan(catalog: Catalog, settings: Settings, overrides: list[tuple[int, str, str]], *, keep: bool) -> Plan:
-    shown = catalog.column("SELECT id FROM photos WHERE path IS NOT NULL")
-    model = catalog.get("model")
-    ids = vectors.shown_ids(catalog, model)
+def _plan(catalog: Catalog, settings: Settings) -> Plan:
+    shown, model, last_batch = catalog.photos.shown_ids(), catalog.state.model, catalog.state.last_batch or 0
+    ids = catalog.vectors.shown_ids(model)
     if not len(ids):
         return Plan()
-    index.refresh(catalog, model, verify=True)
-    columns = sorting.sort(catalog, settings, ids)
-    for photo_id, name, value in overrides:
-        if name in columns:
-            columns[name].values[photo_id] = value
-    if keep:
-        sorting.record(catalog, columns)
+    catalog.index.refresh(model, verify=True)
+    classified = classifying.classify(catalog, settings, ids)
+    catalog.assignments.record(classified, last_batch)
     # A photo that only a new model has embedded waits until that model serves.
-    filed = sorted(set(shown) & set(ids.tolist()).union(*(column.stored for column in columns.values())))
-    values = {name: [column.values.get(p, UNSORTED) for p in filed] for name, column in columns.items()}
+    placed = sorted(set(shown) & set(ids.tolist()).union(*(each.stored for each in classified.values())))
+    values = {name: [each.values.get(photo, UNSORTED) for photo in placed] for name, each in classified.items()}
     searches = {name: finding.saved(catalog, settings, search) for name, search in settings.searches.items()}
-    dated = "SELECT id, substr(taken, 1, 4) FROM photos WHERE taken IS NOT NULL"
-    return plan.make(
-        settings, filed, values, searches, dict(catalog.rows(dated)) if settings.albums.year_folders else {}
-    )
+    years = catalog.assignments.recorded("year") if settings.albums.year_folders else {}
+    return plan.make(settings, placed, values, searches, years)

@@ -3,25 +3,45 @@
 import logging
 import os
 import stat
+from collections.abc import Mapping
 
-from organizer.catalog import corrections, files, photos, roots
-from organizer.catalog.database import Catalog
-from organizer.library import scan
-from organizer.library.scan import Stamp
+from organizer.catalog import Catalog
+from organizer.library import formats, scan
+from organizer.library.scan import Listing, Stamp
 from organizer.settings.schema import Settings
+from organizer.system.files import is_within
 from organizer.system.locks import exclusive
 
 log = logging.getLogger(__name__)
 
 
+def look(catalog: Catalog, settings: Settings) -> tuple[Listing, list[str]]:
+    """Walk the library, and find which folders are offline. What it finds is not recorded."""
+    rules = catalog.roots.rules(settings)
+    listing = scan.walk(rules)
+    suspects = listing.offline(rules.roots, catalog.folders.all())
+    return listing, [folder for folder in suspects if folder in listing.unreachable or _had_files(catalog, folder)]
+
+
 def scan_library(catalog: Catalog, settings: Settings) -> None:
-    rules = roots.rules(catalog, settings)
+    """Only this can conclude that a file was deleted, and it never does so for one in an offline folder."""
     with exclusive(catalog.folder, "scanning"):
-        corrections.restore_if_new(catalog)
-        apply_preference(catalog, settings)
-        was_offline = catalog.get("offline", [])
-        files.record_survey(catalog, files.stamps(catalog), scan.walk(rules), rules.roots)
-    for folder in set(catalog.get("offline", [])) - set(was_offline):
+        catalog.photos.prefer(settings.albums.prefer)
+        known, known_sidecars, was_offline = catalog.files.stamps(), catalog.sidecars.stamps(), catalog.state.offline
+        listing, offline = look(catalog, settings)
+        pictures, sidecars = _split(listing.files)
+
+        def gone(before: Mapping[str, Stamp]) -> list[str]:
+            return sorted(p for p in before.keys() - listing.files.keys() if not any(is_within(p, o) for o in offline))
+
+        catalog.files.record(known, pictures, gone(known))
+        catalog.queue.resume_parked(pictures)
+        catalog.folders.record(listing.folders, offline)
+        changed = {
+            p: now for p, now in sidecars.items() if not (p in known_sidecars and now.has_same_times(known_sidecars[p]))
+        }
+        catalog.sidecars.record({**dict.fromkeys(gone(known_sidecars)), **changed})
+    for folder in set(offline) - set(was_offline):
         log.warning("%s is offline. Its photos stay in the catalog and the albums.", folder)
 
 
@@ -34,12 +54,18 @@ def admit(catalog: Catalog, paths: list[str]) -> bool:
                 seen[path] = Stamp.of(status)
         except OSError:
             continue
-    files.record(catalog, files.stamps(catalog, seen), seen)
+    pictures, sidecars = _split(seen)
+    catalog.files.record(catalog.files.stamps(pictures), pictures)
+    catalog.sidecars.record(sidecars)
     return len(seen) == len(paths)
 
 
-def apply_preference(catalog: Catalog, settings: Settings) -> None:
-    if catalog.get("prefer") != settings.albums.prefer:
-        with catalog.writing():
-            catalog.set("prefer", settings.albums.prefer)
-            photos.elect(catalog, catalog.column("SELECT id FROM photos WHERE kind = 'raw'"))
+def _had_files(catalog: Catalog, folder: str) -> bool:
+    """The path may also be that of a link to a single photo."""
+    return bool(catalog.files.at(folder).stamp or catalog.files.within(folder))
+
+
+def _split(seen: Mapping[str, Stamp]) -> tuple[dict[str, Stamp], dict[str, Stamp]]:
+    """Pictures and sidecars."""
+    sidecars = {path: stamp for path, stamp in seen.items() if formats.extension(path) == formats.SIDECAR}
+    return {path: stamp for path, stamp in seen.items() if path not in sidecars}, sidecars

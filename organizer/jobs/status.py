@@ -5,34 +5,34 @@ from typing import Any
 
 from cronsim import CronSim
 
-from organizer.albums import ledger
-from organizer.catalog import files, photos, roots
-from organizer.catalog.database import Catalog
-from organizer.settings.schema import Settings
+from organizer.catalog import Catalog
+from organizer.settings.schema import Configuration
 from organizer.system.locks import attempt
 
 
-def status(catalog: Catalog, settings: Settings) -> dict[str, Any]:
+def status(catalog: Catalog, settings: Configuration) -> dict[str, Any]:
     with attempt(catalog.folder, "daemon") as is_free:
         is_running = not is_free
-    pending, failed = files.count_waiting(catalog, parked_too=True), files.failures(catalog)
-    upcoming = next(CronSim(settings.schedule.regroup, datetime.now().astimezone()))
+    upcoming, state = next(CronSim(settings.schedule.regroup, datetime.now().astimezone())), catalog.state
+    kept = [(entry.place, entry.kept) for entry in catalog.ledger.kept()]
+    kept += [(f"{tagged.path}.xmp", tagged.kept) for tagged in catalog.sidecars.kept()]
     return {
-        "photos": catalog.value("SELECT count(*) FROM files") - pending - len(failed),
-        "pending": pending,
-        "unmeasured": photos.count_unmeasured(catalog),
-        "advice": catalog.get("advice", []),
-        "failed": [{"path": path, "reason": reason} for path, reason in failed],
-        "offline": catalog.get("offline", []),
-        "kept": [{"path": e.label, "reason": e.kept} for e in ledger.select(catalog, "kept IS NOT NULL")],
-        "library": roots.current(catalog, settings),
+        "photos": catalog.files.count_indexed(),
+        "pending": catalog.queue.count(parked_too=True),
+        "unmeasured": len(catalog.photos.unmeasured_ids()),
+        "advice": state.advice,
+        "failed": [{"path": path, "reason": reason} for path, reason in catalog.queue.failures().items()],
+        "offline": state.offline,
+        "kept": [{"path": path, "reason": reason} for path, reason in kept],
+        "configuration": None if settings.source.content is None else settings.source.path,
+        "library": catalog.roots.current(settings),
         "albums": settings.albums.path,
-        "album_sizes": catalog.get("album_sizes", {}),
-        "model": catalog.get("model", settings.model),
-        "checkpoint": next(reversed(catalog.get("checkpoints", [])), None),
-        "corrections": catalog.value("SELECT count(*) FROM corrections"),
-        "devices": catalog.get("devices", []),
+        "album_sizes": state.album_sizes,
+        "model": state.model or settings.model,
+        "checkpoint": catalog.checkpoints.current(),
+        "corrections": catalog.corrections.count(),
+        "devices": state.devices,
         "daemon": is_running,
-        "last_regroup": catalog.get("last_regroup"),
+        "last_regroup": state.last_regroup,
         "next_regroup": upcoming.isoformat() if is_running else None,
     }

@@ -12,11 +12,11 @@ from organizer.attributes import adaptation, labels, prompts
 from organizer.attributes.classifier import Classifier, condition
 from organizer.attributes.hypernetwork import Hypernetwork
 from organizer.attributes.measures import percent
-from organizer.catalog import vectors
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
+from organizer.catalog.checkpoints import Labelled
 from organizer.encoder import devices
-from organizer.jobs import checkpoints, examples
-from organizer.jobs.checkpoints import Adapted, Labelled, Summary
+from organizer.jobs import checkpoints, embedding
+from organizer.jobs.checkpoints import Adapted, Summary
 from organizer.jobs.classifiers import Classifiers, digest, text_vectors
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
@@ -66,15 +66,15 @@ def renew(catalog: Catalog, settings: Settings) -> bool:
     with exclusive(catalog.folder, "training"):
         if not _needs_renewal(catalog, settings):  # Another process did it while we waited.
             return False
-        if checkpoints.labels(catalog):
+        if catalog.checkpoints.labels():
             _train(catalog, settings, [])
         else:
-            checkpoints.keep(catalog, [])
+            catalog.checkpoints.keep_only([])
     return True
 
 
-def is_unchanged(catalog: Catalog, settings: Settings) -> bool:
-    return bool(catalog.get("trained_on") == _inputs_digest(catalog, settings))
+def has_new_inputs(catalog: Catalog, settings: Settings) -> bool:
+    return catalog.photos.any_shown() and catalog.state.trained_on != _inputs_digest(catalog, settings)
 
 
 def roll_back(catalog: Catalog) -> int | None:
@@ -83,12 +83,12 @@ def roll_back(catalog: Catalog) -> int | None:
 
 
 def _needs_renewal(catalog: Catalog, settings: Settings) -> bool:
-    if not checkpoints.current_number(catalog):
+    if not catalog.checkpoints.current():
         return False
     classifiers = Classifiers(catalog, settings)
     if not (current := classifiers.checkpoint):
         return True
-    names = {label.attribute for label in checkpoints.labels(catalog)} & classifiers.vocabularies.keys()
+    names = {label.attribute for label in catalog.checkpoints.labels()} & classifiers.vocabularies.keys()
     return not all(current.adapted(classifiers.vocabularies[name], classifiers.corrected(name)) for name in names)
 
 
@@ -96,14 +96,14 @@ def _train(catalog: Catalog, settings: Settings, given: list[Labelled]) -> Repor
     inputs, must_replace = _inputs_digest(catalog, settings), _needs_renewal(catalog, settings)
     before = Classifiers(catalog, settings)
     model, known = before.model, _with_earlier_labels(catalog, settings, given)
-    library = vectors.sample(catalog, model, SAMPLE)[0]
+    library = catalog.vectors.sample(model, SAMPLE).ids
     if not len(library):
         raise OrganizerError("The library has no photos to learn from.")
     in_use = {*Attributes(settings).in_albums, *(label.attribute for label in known)}
     names = [name for name in before.vocabularies if name in in_use or before.corrected(name)] or ["style"]
     splits = {name: _split(before, name, known) for name in names}
     told = sorted({photo for taught, _ in splits.values() for photo in taught}, key=_shuffled)[:SAMPLE]
-    ids, photos = vectors.fetch(catalog, model, {*library.tolist(), *told})
+    ids, photos = catalog.vectors.fetch(model, {*library.tolist(), *told})
 
     log.info("Training on %d photos", len(ids))
     present = set(ids.tolist())
@@ -112,11 +112,11 @@ def _train(catalog: Catalog, settings: Settings, given: list[Labelled]) -> Repor
     adapted = {name: _describe(before, name, known, answers[name]) for name in names}
     after = {name: before.build(name, network, adapted[name].values) for name in names}
 
-    report = Report(checkpoints.current_number(catalog), photos=len(ids), labels=len(known))
+    report = Report(catalog.checkpoints.current(), photos=len(ids), labels=len(known))
     gains = []
     for name, (_, held_out) in splits.items():
         report.changed[name] = percent(np.array(_likeliest(before[name], photos)) != _likeliest(after[name], photos))
-        held_ids, held_photos = vectors.fetch(catalog, model, held_out)
+        held_ids, held_photos = catalog.vectors.fetch(model, held_out)
         if len(held_ids):
             truth = [held_out[photo] for photo in held_ids.tolist()]
             old, new = (_accuracy(each, held_photos, truth) for each in (before[name], after[name]))
@@ -127,7 +127,7 @@ def _train(catalog: Catalog, settings: Settings, given: list[Labelled]) -> Repor
         summary = Summary(model, checkpoints.shipped_checksum(model), adapted)
         # A renewal takes the old one's place. Otherwise a rollback would lead back to it, and to another renewal.
         report.checkpoint = checkpoints.publish(catalog, summary, network, known, replace=must_replace and not given)
-    catalog.set("trained_on", inputs)
+    catalog.state.trained_on = inputs
     return report
 
 
@@ -160,7 +160,9 @@ def _read_labels(catalog: Catalog, settings: Settings, source: Path) -> list[Lab
         raise UsageError(advice)
     if strange:
         log.warning("Passed over: %s", advice)
-    ids = examples.catalogue(catalog, settings, examples.serving_model(catalog), (label.path for label in usable))
+    ids = embedding.embed_labelled(
+        catalog, settings, embedding.serving_model(catalog), (label.path for label in usable)
+    )
     if not ids:
         raise UsageError(f"None of the photos in {source} can be read.")
     return [Labelled(ids[label.path], *label) for label in usable if label.path in ids]
@@ -168,9 +170,11 @@ def _read_labels(catalog: Catalog, settings: Settings, source: Path) -> list[Lab
 
 def _with_earlier_labels(catalog: Catalog, settings: Settings, given: list[Labelled]) -> list[Labelled]:
     """Labels stay in use from one training to the next, and through a change of model."""
-    earlier, model = checkpoints.labels(catalog), examples.serving_model(catalog)
-    embedded = vectors.embedded(catalog, model, (label.photo_id for label in earlier))
-    examples.catalogue(catalog, settings, model, (label.path for label in earlier if label.photo_id not in embedded))
+    earlier, model = catalog.checkpoints.labels(), embedding.serving_model(catalog)
+    embedded = catalog.vectors.embedded(model, (label.photo_id for label in earlier))
+    embedding.embed_labelled(
+        catalog, settings, model, (label.path for label in earlier if label.photo_id not in embedded)
+    )
     return list({(label.photo_id, label.attribute): label for label in (*earlier, *given)}.values())
 
 
@@ -207,9 +211,9 @@ def _accuracy(classifier: Classifier, photos: Floats, truth: list[tuple[str, ...
 def _inputs_digest(catalog: Catalog, settings: Settings) -> str:
     return digest(
         (
-            catalog.rows("SELECT count(*), total(id * id % 1000003) FROM photos WHERE path IS NOT NULL"),
-            catalog.rows("SELECT count(*), max(id) FROM corrections"),
-            catalog.get("model"),
+            catalog.photos.checksum(),
+            catalog.corrections.checksum(),
+            catalog.state.model,
             [vocabulary.digest() for vocabulary in Attributes(settings).vocabularies.values()],
         )
     )

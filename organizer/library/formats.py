@@ -1,5 +1,8 @@
 """The file names that are worth opening. What a file really holds is decided by its content."""
 
+import errno
+from typing import NamedTuple
+
 IMAGES = frozenset(
     {"avif", "bmp", "gif", "heic", "heif", "hif", "jfif", "jpe", "jpeg", "jpg", "jxl", "mpo", "png"}
     | {"tif", "tiff", "webp"}
@@ -10,14 +13,33 @@ RAWS = frozenset(
 )
 VIDEOS = frozenset({"m4v", "mov", "mp4"})
 KNOWN = IMAGES | RAWS | VIDEOS
+SIDECAR = "xmp"
 
 MAX_PIXELS = 260_000_000
 MAX_PICTURE_BYTES = 2 * 10**9
 MAX_VIDEO_BYTES = 100 * 10**9
+LASTING_ERRORS = (errno.EINVAL, errno.EISDIR, errno.EFBIG, errno.EOVERFLOW, errno.ENAMETOOLONG, errno.ELOOP)
+"""These come of the file itself. Any other system error can end with no change to it, as when a server returns."""
+
+
+class Failure(NamedTuple):
+    """Why a file could not be read."""
+
+    reason: str
+    is_passing: bool = False
 
 
 class Unreadable(Exception):
     """A file that cannot be shown to the model. The message is the reason."""
+
+    def __init__(self, reason: str, is_passing: bool = False) -> None:
+        super().__init__(reason)
+        self.failure = Failure(reason, is_passing)
+
+    @classmethod
+    def because_of(cls, error: Exception) -> "Unreadable":
+        is_passing = isinstance(error, OSError) and error.errno in errno.errorcode and error.errno not in LASTING_ERRORS
+        return cls(getattr(error, "strerror", None) or str(error) or type(error).__name__, is_passing)
 
 
 def extension(name: str) -> str:

@@ -1,10 +1,34 @@
-"""Reads the size from a JPEG XL header (ISO/IEC 18181), which Pillow's plugin does not expose."""
+"""Opens JPEG XL (ISO/IEC 18181). Pillow's plugin supplies the decoder, but cannot load pictures under Pillow 13."""
 
+import io
 from typing import BinaryIO
+
+from PIL import Image
+
+from organizer.library import formats
 
 CODESTREAM = b"\xff\x0a"
 CONTAINER = b"\0\0\0\x0cJXL "
 ASPECTS = (None, 1, 12 / 10, 4 / 3, 3 / 2, 16 / 9, 5 / 4, 2)
+
+
+def decode(stream: BinaryIO) -> Image.Image | None:
+    """None for any other kind of file. One that was made from a JPEG without loss comes back as that JPEG."""
+    if not all(dimensions := size(stream)):
+        return None
+    formats.check_pixels(*dimensions)  # The decoder has no limit of its own.
+    from pillow_jxl import Decoder
+
+    is_jpeg, header, data, profile, boxes = Decoder()(stream.read())
+    if is_jpeg:
+        return Image.open(io.BytesIO(data), formats=["JPEG"])
+    image = Image.frombytes("F" if header.mode == "F;16" else header.mode, (header.width, header.height), data)
+    contents = {bytes(box.box_type): bytes(box.data) for box in boxes}
+    # The EXIF box begins with a four-byte offset.
+    found = {"icc_profile": profile, "exif": contents.get(b"Exif", b"")[4:], "xmp": contents.get(b"xml ")}
+    image.format = "JXL"
+    image.info |= {name: value for name, value in found.items() if value}
+    return image
 
 
 def size(stream: BinaryIO) -> tuple[int, int]:

@@ -1,17 +1,12 @@
-"""What a file says about itself: when and where it was taken, and its keywords."""
+"""What a file says about itself: when and where it was taken."""
 
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, cast
 
-from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
-
-from organizer.library import xmp
-
-IPTC_KEYWORDS = (2, 25)
+from PIL import ExifTags, Image
 
 
 @dataclass
@@ -22,13 +17,15 @@ class Metadata:
     """ISO 8601, by the camera's own clock."""
     latitude: float | None = None
     longitude: float | None = None
-    keywords: xmp.Keywords = field(default_factory=dict)
+    xmp: bytes | None = None
+    """The packet, where the decoder offers it."""
 
 
 def of_image(image: Image.Image) -> Metadata:
     """Whatever can be read. A damaged tag is no reason to refuse the picture."""
-    found = Metadata()
-    for read in (_read_time, _read_position, _read_xmp, _read_iptc):
+    packet = image.info.get("xmp")
+    found = Metadata(xmp=packet if isinstance(packet, bytes) else None)
+    for read in (_read_time, _read_position):
         try:
             read(image, found)
         except (ArithmeticError, LookupError, OSError, SyntaxError, TypeError, ValueError):
@@ -38,6 +35,7 @@ def of_image(image: Image.Image) -> Metadata:
 
 def of_video(tags: Mapping[str, str]) -> Metadata:
     found = Metadata("video", _time(tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time")))
+    found.xmp = tags.get("xmp", "").encode(errors="replace")
     position = tags.get("com.apple.quicktime.location.ISO6709") or tags.get("location", "")
     if match := re.match(r"([+-]\d+(?:\.\d+)?)([+-]\d+(?:\.\d+)?)", position):
         _place(found, float(match[1]), float(match[2]))
@@ -59,16 +57,6 @@ def _read_position(image: Image.Image, found: Metadata) -> None:
     latitude = _degrees(gps[ExifTags.GPS.GPSLatitude], gps.get(ExifTags.GPS.GPSLatitudeRef))
     longitude = _degrees(gps[ExifTags.GPS.GPSLongitude], gps.get(ExifTags.GPS.GPSLongitudeRef))
     _place(found, latitude, longitude)
-
-
-def _read_xmp(image: Image.Image, found: Metadata) -> None:
-    found.keywords = xmp.keywords(xmp.parse(image.info["xmp"].rstrip(b"\0")))
-
-
-def _read_iptc(image: Image.Image, found: Metadata) -> None:
-    words: Any = (IptcImagePlugin.getiptcinfo(cast("ImageFile.ImageFile", image)) or {})[IPTC_KEYWORDS]
-    decoded = [word.decode(errors="replace") for word in (words if isinstance(words, list) else [words])]
-    found.keywords.setdefault(xmp.SUBJECT, decoded)
 
 
 def _time(text: object) -> str | None:

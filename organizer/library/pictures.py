@@ -56,7 +56,7 @@ def read(path: str, side: int, content: bytes | None = None) -> Picture:
     except MemoryError:
         raise Unreadable("decoding it takes more memory than a worker may use") from None
     except Exception as error:  # Decoders raise every kind of error on damaged files.
-        raise Unreadable(getattr(error, "strerror", None) or str(error) or type(error).__name__) from None
+        raise Unreadable.because_of(error) from None
 
 
 def _decode(stream: BinaryIO, side: int, extension: str) -> Picture:
@@ -78,14 +78,13 @@ def _identify(stream: BinaryIO) -> Image.Image | None:
         return Image.open(stream, formats=("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP"))
     except UnidentifiedImageError:
         stream.seek(0)
+    if image := jpeg_xl.decode(stream):
+        return image
     import pillow_heif
-    import pillow_jxl  # noqa: F401 (importing it registers the format)
 
     pillow_heif.register_heif_opener()
-    # That plugin decodes the whole picture on opening, so its size must be checked first.
-    formats.check_pixels(*jpeg_xl.size(stream))
     try:
-        return Image.open(stream, formats=("AVIF", "HEIF", "JXL"))
+        return Image.open(stream, formats=("AVIF", "HEIF"))
     except UnidentifiedImageError:
         return None
 
@@ -179,16 +178,16 @@ def _video(stream: BinaryIO, side: int) -> Picture:
 
     stream.seek(0)
     # Naming the format keeps FFmpeg from following a playlist to other files.
-    with av.open(stream, "r", format="mov", metadata_errors="replace") as container:
+    with av.open(stream, "r", format="mov", options={"export_xmp": "1"}) as container:
         if not container.streams.video:
             raise Unreadable("it has no video track")
         track = container.streams.video[0]
-        formats.check_pixels(track.width, track.height)
+        formats.check_pixels(track.codec_context.width, track.codec_context.height)
         frames = []
         for moment in VIDEO_MOMENTS:
             container.seek(int((container.duration or 0) * moment))
             if frame := next(container.decode(track), None):
-                frames.append(_reduce(frame.to_image(), side).rotate(frame.rotation, expand=True))  # type: ignore[no-untyped-call]
+                frames.append(_reduce(frame.to_image(), side).rotate(frame.rotation, expand=True))
         if not frames:
             raise Unreadable("no frame of it can be decoded")
         return Picture(frames, metadata.of_video(container.metadata))

@@ -1,11 +1,13 @@
 """Walks the library, and tells a drive that is away from photos that were deleted."""
 
 import fnmatch
+import functools
+import json
 import os
 import re
 import stat
 import threading
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from organizer.library import formats
 from organizer.system.files import is_within
 
 TREE_MARKER = ".organizer-albums"
-"""A folder that holds this file is an album tree, and is never indexed."""
+"""A folder that holds this file is an album tree. The folders that the file lists are never indexed."""
 EXCLUDED = (
     ".*",
     "@eaDir",
@@ -38,39 +40,69 @@ class Stamp(NamedTuple):
     size: int
     mtime_ns: int
     inode: int
+    ctime_ns: int
+    """No program can set this back, so it shows an edit that kept the size and the modification time."""
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(status.st_size, min(status.st_mtime_ns, 2**63 - 1), status.st_ino % 2**63)
+        return cls(status.st_size, min(status.st_mtime_ns, 2**63 - 1), status.st_ino % 2**63, status.st_ctime_ns)
+
+    def has_same_times(self, other: "Stamp") -> bool:
+        """Whether size and both times agree. Inodes are left out, because some file systems do not keep theirs."""
+        return (self.size, self.mtime_ns, self.ctime_ns) == (other.size, other.mtime_ns, other.ctime_ns)
 
 
 class Folder(NamedTuple):
     inode: int
     is_mount: bool
+    target: str | None = None
+    """Its real path, if it is a symbolic link."""
 
 
 class Rules:
     """Which paths belong to the library."""
 
-    def __init__(self, roots: Iterable[str], patterns: Iterable[str], ours: Iterable[str]) -> None:
+    def __init__(self, roots: Iterable[str], patterns: Iterable[str], albums: str, data_dir: str) -> None:
         self.roots = sorted(set(roots))
-        self.ours = set(ours)
+        self.ours, self._data_dir = list(filter(None, (albums, data_dir))), data_dir
         trimmed = [pattern.rstrip("/") for pattern in (*EXCLUDED, *patterns)]
         self._name = _any_of(pattern for pattern in trimmed if "/" not in pattern)
         paths = (os.path.expanduser(pattern) for pattern in trimmed if "/" in pattern)
         self._path = _any_of(pattern if pattern.startswith("/") else f"*/{pattern}" for pattern in paths)
 
     def excludes(self, path: str, name: str) -> bool:
-        return bool(self._name.match(name) or self._path.match(path)) or path in self.ours
+        return bool(self._name.match(name) or self._path.match(path)) or path == self._data_dir
 
     def admits(self, path: str) -> bool:
         """Whether a walk from the roots would reach this path."""
         while path not in self.roots:
             parent, name = os.path.split(path)
-            if parent == path or self.excludes(path, name) or os.path.exists(f"{parent}/{TREE_MARKER}"):
+            if parent == path or self.excludes(path, name) or name in _album_folders(parent):
                 return False
             path = parent
         return True
+
+
+class _Everything:
+    def __contains__(self, _: object) -> bool:
+        return True
+
+
+def _album_folders(folder: str) -> Container[str]:
+    """The names in a folder that hold albums. Any photos beside those are the user's own."""
+    try:
+        return _read_marker(f"{folder}/{TREE_MARKER}", Stamp.of(os.stat(f"{folder}/{TREE_MARKER}")))
+    except OSError:
+        return ()
+
+
+@functools.lru_cache(maxsize=8)
+def _read_marker(path: str, _: Stamp) -> Container[str]:
+    try:
+        with open(path, "rb") as file:
+            return {folder.partition("/")[0] for folder in json.load(file)["folders"]}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return _Everything()
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -78,15 +110,19 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 @dataclass
-class Survey:
+class Listing:
+    """What one walk found."""
+
     files: dict[str, Stamp] = field(default_factory=dict)
+    """Pictures and sidecars."""
     folders: dict[str, Folder] = field(default_factory=dict)
     empty: set[str] = field(default_factory=set)
     unreachable: set[str] = field(default_factory=set)
+    dangling: set[str] = field(default_factory=set)
 
     def offline(self, roots: list[str], remembered: dict[str, Folder]) -> list[str]:
         """The folders whose missing photos must not be taken for deleted."""
-        away = self.unreachable | (self.empty & set(roots))
+        away = self.unreachable | self.dangling | (self.empty & set(roots))
         for path, before in remembered.items():
             now = self.folders.get(path)
             unmounted = before.is_mount and not (now and now.is_mount)
@@ -96,24 +132,34 @@ class Survey:
         return sorted(away)
 
 
-def walk(rules: Rules) -> Survey:
-    return _Walk(rules).run()
+def is_listed(name: str) -> bool:
+    return (ending := formats.extension(name)) in formats.KNOWN or ending == formats.SIDECAR
+
+
+def walk(rules: Rules) -> Listing:
+    return _Walk(rules, rules.roots).run()
+
+
+def holds_photos(folder: str, rules: Rules) -> bool:
+    """Whether a walk finds pictures in a folder. An album tree counts as empty."""
+    is_tree = os.path.exists(f"{folder}/{TREE_MARKER}")
+    return not is_tree and any(formats.extension(path) in formats.KNOWN for path in _Walk(rules, [folder]).run().files)
 
 
 class _Walk:
     """Lists folders on a thread. One that stops answering keeps that thread, and another takes over."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, starts: list[str]) -> None:
         self.rules = rules
-        self.survey = Survey()
-        self.waiting: list[tuple[str, int | None]] = [(root, None) for root in reversed(rules.roots)]
+        self.listing = Listing()
+        self.waiting: list[tuple[str, int | None]] = [(root, None) for root in reversed(starts)]
         self.visited: set[tuple[int, int]] = set()
         self.current = ""
         self.steps = 0
         self.walker: threading.Thread | None = None
         self.finished = False
 
-    def run(self) -> Survey:
+    def run(self) -> Listing:
         while True:
             self.walker = walker = threading.Thread(target=self._drain, daemon=True)
             walker.start()
@@ -122,8 +168,8 @@ class _Walk:
                 steps = self.steps
                 walker.join(STALL_SECONDS)
             if self.finished:
-                return self.survey
-            self.survey.unreachable.add(self.current)
+                return self.listing
+            self.listing.unreachable.add(self.current)
 
     def _drain(self) -> None:
         while self.waiting:
@@ -132,8 +178,10 @@ class _Walk:
             try:
                 self._visit(path, parent_device)
             except OSError as error:
-                if path in self.rules.roots or not isinstance(error, FileNotFoundError) or os.path.islink(path):
-                    self.survey.unreachable.add(path)
+                if path in self.rules.roots or not isinstance(error, FileNotFoundError):
+                    self.listing.unreachable.add(path)
+                elif os.path.islink(path):
+                    self.listing.dangling.add(path)
             if threading.current_thread() is not self.walker:
                 return
         self.finished = True
@@ -143,7 +191,7 @@ class _Walk:
         status = os.stat(path)
         if stat.S_ISREG(status.st_mode) and formats.extension(path) in formats.KNOWN:
             if not self._is_reached_directly(path):
-                self.survey.files[path] = Stamp.of(status)
+                self.listing.files[path] = Stamp.of(status)
             return
         if not stat.S_ISDIR(status.st_mode) or (status.st_dev, status.st_ino) in self.visited:
             return
@@ -153,30 +201,32 @@ class _Walk:
         files, deeper, is_empty = self._list(path)
         if threading.current_thread() is self.walker:
             is_mount = parent_device not in (None, status.st_dev)
-            self.survey.folders[path] = Folder(Stamp.of(status).inode, is_mount)
-            self.survey.files |= files
+            target = os.path.realpath(path) if os.path.islink(path) else None
+            self.listing.folders[path] = Folder(Stamp.of(status).inode, is_mount, target)
+            self.listing.files |= files
             self.waiting += [(child, status.st_dev) for child in sorted(deeper, reverse=True)]
             if is_empty:
-                self.survey.empty.add(path)
+                self.listing.empty.add(path)
 
     def _list(self, path: str) -> tuple[dict[str, Stamp], list[str], bool]:
-        files, deeper, is_empty = {}, [], True
+        files, deeper, is_empty, is_tree = {}, [], True, False
         with os.scandir(path) as entries:
             for entry in entries:
                 self.steps += 1
-                if entry.name == TREE_MARKER:
-                    return {}, [], False
+                is_tree |= entry.name == TREE_MARKER
                 if self.rules.excludes(entry.path, entry.name):
                     continue
-                is_empty = False
+                # An album tree can be made on an empty mount point, and is no sign that the drive is there.
+                is_empty &= entry.path in self.rules.ours
                 if not entry.is_file(follow_symlinks=False):
                     deeper.append(entry.path)
-                elif formats.extension(entry.name) in formats.KNOWN:
+                elif is_listed(entry.name):
                     try:
                         files[entry.path] = Stamp.of(entry.stat())
                     except FileNotFoundError:
                         continue
-        return files, deeper, is_empty
+        albums = _album_folders(path) if is_tree else ()
+        return files, [child for child in deeper if os.path.basename(child) not in albums], is_empty
 
     def _is_reached_directly(self, link: str) -> bool:
         """Whether a link leads into our own folders, above a root, or to what the walk finds anyway."""

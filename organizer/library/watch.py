@@ -9,8 +9,7 @@ from contextlib import suppress
 from watchdog import events
 from watchdog.observers import Observer
 
-from organizer.library import formats
-from organizer.library.scan import Rules
+from organizer.library.scan import Rules, is_listed
 from organizer.system.errors import describe
 
 log = logging.getLogger(__name__)
@@ -24,6 +23,7 @@ CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirCreatedEvent,
     events.DirMovedEvent,
     events.DirDeletedEvent,
+    events.EventsLostEvent,
 ]
 
 
@@ -47,9 +47,13 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            if (event.is_directory or formats.extension(path) in formats.KNOWN) and self.rules.admits(path):
+            if (event.is_directory or is_listed(path)) and self.rules.admits(path):
                 with self._guard:
                     self._last_event[path] = time.monotonic()
+
+    def on_events_lost(self, event: events.EventsLostEvent) -> None:
+        """`on_any_event` has nominated the folder, which calls for a scan."""
+        log.warning("Too many files changed at once in %s to follow them. Scanning it.", os.fsdecode(event.src_path))
 
     def take_quiet(self) -> list[str]:
         """The nominated paths that have had no event for a moment."""

@@ -1,22 +1,88 @@
-"""Reads XMP that other programs wrote."""
+"""Reads XMP that other programs wrote, and gathers what a new sidecar must repeat of it."""
 
-from typing import Any, TypeAlias
+import copy
+from collections.abc import Iterable
+from typing import Any, Self, TypeAlias
 
+import msgspec
 from lxml import etree
 
 MAX_BYTES = 8_000_000
+MAX_PROPERTY_BYTES = 64_000
+"""Anything larger is a depth map, a preview or the like, which need not be repeated in every album."""
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+DARKTABLE = "http://darktable.sf.net/"
 NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
 }
 SUBJECT, TAGS_LIST, HIERARCHY = "dc:subject", "digiKam:TagsList", "lr:hierarchicalSubject"
 CONTAINERS = {SUBJECT: "Bag", TAGS_LIST: "Seq", HIERARCHY: "Bag"}
+"""The keyword fields that we write."""
+PATH_SEPARATORS = {HIERARCHY: "|", TAGS_LIST: "/", "MicrosoftPhoto:LastKeywordXMP": "/", "mediapro:CatalogSets": "|"}
+"""The keyword fields whose items are paths, such as `Places|Italy|Rome`."""
+NEVER_REPEATED = (RDF, DARKTABLE, "http://www.video/", "http://www.audio/", "http://ns.adobe.com/xmp/note/")
+"""darktable would take an edit history for the photo's own, and replace the one that it has. The rest is plumbing."""
 
 Keywords: TypeAlias = dict[str, list[str]]
-"""The items of each field in `CONTAINERS`."""
+"""The items of each keyword field."""
 Document: TypeAlias = Any
+
+
+class OwnMetadata(msgspec.Struct, array_like=True):
+    """What the user's files say about a photo. A sidecar hides that from other programs, unless it repeats it."""
+
+    description: bytes = b""
+    """An `rdf:Description` element with every property but the keyword fields that we write."""
+    keywords: Keywords = {}
+
+    @classmethod
+    def of(cls, documents: Iterable[Document]) -> Self:
+        """The first document that has a property decides its value, and the keywords of all add up."""
+        found: Keywords = {}
+        attributes: dict[str, str] = {}
+        elements: dict[str, Any] = {}
+        prefixes: dict[str | None, str] = {}
+        for document in documents:
+            for field, items in keywords(document).items():
+                found[field] = list(dict.fromkeys((*found.get(field, ()), *items)))
+            for description in document.xpath("//rdf:RDF/rdf:Description", namespaces={"rdf": RDF}):
+                prefixes = description.nsmap | prefixes
+                taken = attributes.keys() | elements.keys()
+                attributes |= {n: v for n, v in description.items() if n not in taken and _is_repeated(n, v)}
+                children = (each for each in description.iterchildren(etree.Element) if each.tag not in taken)
+                elements |= {each.tag: each for each in children if _is_repeated(each.tag, _content(each))}
+        if not (attributes or elements):
+            return cls(b"", found)
+        merged = etree.Element(f"{{{RDF}}}Description", {f"{{{RDF}}}about": ""} | attributes, prefixes | {"rdf": RDF})
+        merged.extend(map(copy.deepcopy, elements.values()))
+        etree.cleanup_namespaces(merged)
+        return cls(etree.tostring(merged, encoding="UTF-8"), found)
+
+    def beneath(self, sidecars: list[Document]) -> "OwnMetadata":
+        """With what these sidecars say laid over it."""
+        if not sidecars:
+            return self
+        merged = OwnMetadata.of([*sidecars, parse(packet(self.description))])
+        fields = dict.fromkeys((*merged.keywords, *self.keywords))
+        added = {f: list(dict.fromkeys((*merged.keywords.get(f, ()), *self.keywords.get(f, ())))) for f in fields}
+        return OwnMetadata(merged.description, added)
+
+    def pack(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return msgspec.msgpack.decode(packed, type=cls)
+
+
+def packet(*descriptions: bytes) -> bytes:
+    """A whole document in UTF-8."""
+    start = f'<?xml version="1.0" encoding="UTF-8"?>\n<x:xmpmeta xmlns:x="adobe:ns:meta/">\n<rdf:RDF xmlns:rdf="{RDF}">'
+    return b"\n".join([start.encode(), *filter(None, descriptions), b"</rdf:RDF>\n</x:xmpmeta>\n"])
 
 
 def parse(content: bytes) -> Document:
@@ -45,8 +111,35 @@ def properties(document: Document, field: str) -> list[Any]:
 
 
 def keywords(document: Document) -> Keywords:
-    found = {
-        field: [li.text for each in properties(document, field) for li in each.iter(f"{{{RDF}}}li") if li.text]
-        for field in CONTAINERS
-    }
+    fields = (SUBJECT, *PATH_SEPARATORS)
+    found = {field: [item for each in properties(document, field) for item in _items(each)] for field in fields}
     return {field: items for field, items in found.items() if items}
+
+
+def has_darktable_history(content: bytes) -> bool:
+    return b"darktable:history" in content
+
+
+def qualified(field: str) -> str:
+    """A field's name as lxml spells it."""
+    prefix, name = field.split(":")
+    return f"{{{NAMESPACES[prefix]}}}{name}"
+
+
+def _items(element: Any) -> list[str]:
+    """Some programs write a lone keyword as plain text, not as a list."""
+    return [each.text for each in (element, *element.iter(f"{{{RDF}}}li")) if (each.text or "").strip()]
+
+
+def _content(element: Any) -> str:
+    """All its text and values, but not its languages."""
+    values = (
+        value for each in element.iter(etree.Element) for name, value in each.items() if not name.endswith("lang")
+    )
+    return "".join((*element.itertext(), *values))
+
+
+def _is_repeated(name: str, content: str) -> bool:
+    """Cameras fill unused captions with spaces, and those must not outrank a real caption."""
+    is_wanted = etree.QName(name).namespace not in (None, *NEVER_REPEATED) or name == f"{{{DARKTABLE}}}colorlabels"
+    return is_wanted and name not in map(qualified, CONTAINERS) and 0 < len(content.strip()) <= MAX_PROPERTY_BYTES

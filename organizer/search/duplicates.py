@@ -1,13 +1,11 @@
 """Finds exact and near copies. It only reports them."""
 
-import os
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from organizer.catalog import vectors
-from organizer.catalog.database import LISTED, Catalog, listed
+from organizer.catalog import Catalog
 from organizer.library.features import VECTOR
 from organizer.system.arrays import Floats, Ints, unit
 
@@ -23,25 +21,24 @@ class Group(NamedTuple):
 
 
 def find(catalog: Catalog, model: str) -> list[Group]:
-    paths = defaultdict(list)
-    for photo_id, path in catalog.rows("SELECT photo_id, path FROM files WHERE photo_id IS NOT NULL"):
-        paths[photo_id].append(os.fsdecode(path))
+    paths = catalog.files.by_photo()
     exact = [Group("exact", sorted(same)) for same in paths.values() if len(same) > 1]
-    near = [Group("near", sorted(min(paths[i]) for i in ids)) for ids in _near(catalog, model)]
+    alike = ([min(paths[i]) for i in ids if i in paths] for ids in _near(catalog, model))
+    near = [Group("near", sorted(group)) for group in alike if len(group) > 1]
     return sorted(exact + near)
 
 
 def _near(catalog: Catalog, model: str) -> list[list[int]]:
     from scipy.sparse import coo_array, csgraph
 
-    ids = vectors.shown_ids(catalog, model)
-    stored = catalog.column(f"SELECT layout FROM photos WHERE id IN {LISTED} ORDER BY id", listed(ids.tolist()))
+    ids = catalog.vectors.shown_ids(model)
+    stored = catalog.photos.layouts(ids.tolist())
     layouts = np.frombuffer(b"".join(stored), np.uint8).reshape(-1, 64).astype(np.float32)
     pairs = _similar_layouts(unit(layouts - layouts.mean(1, keepdims=True) + 1e-3))
     confirmed = [np.empty((0, 2), int)]
     for start in range(0, len(pairs), 10_000):
         block = pairs[start : start + 10_000]
-        found, content = vectors.fetch(catalog, model, np.unique(ids[block]).tolist())
+        found, content = catalog.vectors.fetch(model, np.unique(ids[block]).tolist())
         left, right = content[:, VECTOR][np.searchsorted(found, ids[block.T])]
         confirmed.append(block[(left * right).sum(1) > SAME_CONTENT])
     edges = np.concatenate(confirmed)

@@ -8,7 +8,7 @@ from datetime import date
 
 import numpy as np
 
-from organizer.catalog.database import Catalog
+from organizer.catalog import Catalog
 from organizer.settings.vocabulary import fold
 from organizer.system.arrays import Ints
 from organizer.system.errors import UsageError, unknown
@@ -26,7 +26,7 @@ class Filters:
 def select(
     catalog: Catalog, filters: Filters, albums: Callable[[str], tuple[dict[int, str], list[str]]]
 ) -> Ints | None:
-    """The photos that pass, or None where all do. `albums` gives an attribute's filings and its valid values."""
+    """The photos that pass, or None where all do. `albums` gives an attribute's assignments and its valid values."""
     passing: list[set[int]] = []
     for name in dict(filters.where):
         filed, valid = albums(name)
@@ -40,17 +40,15 @@ def select(
     if filters.folders:
         passing.append({photo_id for folder in filters.folders for photo_id in _in_folder(catalog, folder)})
     if filters.since or filters.until:
-        query = "SELECT id FROM photos WHERE taken >= ? AND taken < ?"
-        passing.append(set(catalog.column(query, _date(filters.since), _date(filters.until) + "~")))
+        passing.append(set(catalog.photos.taken_between(_date(filters.since), _date(filters.until) + "~")))
     return np.array(sorted(set.intersection(*passing)), np.int64) if passing else None
 
 
 def _in_folder(catalog: Catalog, folder: str) -> list[int]:
-    if not os.path.isdir(folder):
+    held = (i for path in catalog.folders.spellings(folder) for i in catalog.files.within(path).values())
+    if not ((ids := list(filter(None, held))) or os.path.isdir(folder)):
         raise UsageError(f"There is no folder at {folder}.")
-    prefix = os.fsencode(os.path.realpath(folder).rstrip("/"))
-    query = "SELECT photo_id FROM files WHERE path > ? AND path < ? AND photo_id IS NOT NULL"
-    return catalog.column(query, prefix + b"/", prefix + b"0")
+    return ids
 
 
 def _date(given: str | None) -> str:

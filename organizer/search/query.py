@@ -8,9 +8,7 @@ import numpy as np
 
 from organizer.attributes import likeness
 from organizer.attributes.likeness import Measure, Profiles
-from organizer.catalog import corrections, filings, photos, vectors
-from organizer.catalog.database import Catalog
-from organizer.catalog.index import Index
+from organizer.catalog import Catalog
 from organizer.library.features import PIXEL_COLUMNS, VECTOR
 from organizer.search.words import Words
 from organizer.system.arrays import Floats, Ints
@@ -23,7 +21,7 @@ WORDS_WEIGHT = 2.0
 """Cosines between text and photos vary over a narrower range than scores between photos."""
 
 
-class Example(NamedTuple):
+class QueryPhoto(NamedTuple):
     photo_id: int | None
     features: Floats
     recorded: Mapping[str, str]
@@ -37,7 +35,7 @@ class Result(NamedTuple):
 
 @dataclass
 class Query:
-    examples: list[Example] = field(default_factory=list)
+    examples: list[QueryPhoto] = field(default_factory=list)
     weights: dict[str, float] = field(default_factory=dict)
     words: Words | None = None
     among: Ints | None = None
@@ -47,13 +45,13 @@ class Query:
 
 
 def search(catalog: Catalog, model: str, measures: Mapping[str, Measure], query: Query) -> list[Result]:
-    index, ranker = Index(catalog, model), _Ranker(catalog, model, measures, query)
+    index, ranker = catalog.index.open(model), _Ranker(catalog, model, measures, query)
     probes, count = ranker.probes(), max(CANDIDATES, 2 * query.top)
     while True:
         found = index.nearest(probes, count, query.among)
         same_record = (index.nearest(probes, count, same) for same in ranker.same_record())
         ids = np.concatenate([found, ranker.corrected_alike(), *same_record])
-        paths = photos.paths(catalog, np.setdiff1d(ids, query.excluded).tolist())
+        paths = catalog.photos.paths(np.setdiff1d(ids, query.excluded).tolist())
         # The index also holds photos that have left the library.
         if len(found) < count or len(paths) >= max(query.top, CANDIDATES // 2):
             break
@@ -67,8 +65,8 @@ def search(catalog: Catalog, model: str, measures: Mapping[str, Measure], query:
 class _Ranker:
     def __init__(self, catalog: Catalog, model: str, measures: Mapping[str, Measure], query: Query) -> None:
         self.catalog, self.model, self.measures, self.query = catalog, model, measures, query
-        self.recorded = {name: filings.recorded(catalog, name) for name in query.weights if name not in measures}
-        self.corrected = {name: corrections.in_force(catalog, name) for name in measures}
+        self.recorded = {name: catalog.assignments.recorded(name) for name in query.weights if name not in measures}
+        self.corrected = {name: catalog.corrections.in_force(name) for name in measures}
         self.examples = np.array([example.features for example in query.examples])
         example_ids = [example.photo_id for example in query.examples]
         self.profiles = {name: self._profile(name, self.examples, example_ids) for name in measures}
@@ -107,7 +105,7 @@ class _Ranker:
         return [ids for ids in groups if len(ids)]
 
     def score(self, wanted: list[int]) -> list[tuple[int, float]]:
-        ids, stored = vectors.fetch(self.catalog, self.model, wanted)
+        ids, stored = self.catalog.vectors.fetch(self.model, wanted)
         if not len(ids):
             return []
         scores, keep = np.zeros(len(ids)), np.ones(len(ids), bool)

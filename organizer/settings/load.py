@@ -1,4 +1,4 @@
-"""Finds the configuration file, reads it and checks it."""
+"""Reads a configuration file and checks it."""
 
 import ipaddress
 import os
@@ -7,11 +7,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
-import platformdirs
 from cronsim import CronSim, CronSimError
 
 from organizer.settings import typed, vocabulary
-from organizer.settings.schema import AttributeSettings, Cluster, Settings
+from organizer.settings.schema import AttributeSettings, Cluster, Configuration, Settings, Source
 from organizer.system.errors import UsageError, unknown
 from organizer.system.files import is_within
 
@@ -32,34 +31,25 @@ CRON_NAMES = {
 }
 
 
-def locate(given: Path | None) -> Path:
-    """The file in force. Only the last resort, in the user's configuration folder, may be absent."""
-    if named := given or os.environ.get("ORGANIZER_CONFIG"):
-        path = Path(named).expanduser().absolute()
-        if not path.is_file():
-            raise UsageError(f"There is no configuration file at {path}. `organizer init` writes one.")
-        return path
-    here = Path("organizer.yaml").absolute()
-    return here if here.is_file() else user_file()
+def load(path: Path) -> Configuration:
+    """Checked settings, with absolute paths and each name in its standard spelling. A missing file sets nothing."""
+    if path.exists() and path.stat().st_size > MAX_BYTES:
+        raise UsageError(f"{path}: The file is larger than the limit of {MAX_BYTES:,} bytes.")
+    return parse(path, path.read_bytes() if path.exists() else None)
 
 
-def user_file() -> Path:
-    return platformdirs.user_config_path("organizer") / "organizer.yaml"
-
-
-def load(path: Path) -> Settings:
-    """Checked settings, with absolute paths and each name in its standard spelling."""
+def parse(path: Path, content: bytes | None) -> Configuration:
     try:
-        if path.exists() and path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"The file is larger than the limit of {MAX_BYTES:,} bytes.")
-        given = typed.parse(path.read_bytes() if path.exists() else b"", msgspec.inspect.type_info(Settings))
+        given = typed.parse(content or b"", msgspec.inspect.type_info(Settings))
+        source = Source(str(path), content, list(given))
         if "attributes" in given:
             given.setdefault("combine", [])
         if "device" in given:
             given["device"] = given["device"].lower()
         for name, attribute in given.get("attributes", {}).items():
             _check_attribute(name, attribute)
-        settings = msgspec.convert(given, Settings, strict=False)
+        settings = msgspec.convert(given, Configuration, strict=False)
+        settings.source = source
         _resolve_paths(settings, path.parent)
         _resolve_names(settings)
         _check_schedule(settings)
@@ -89,6 +79,8 @@ def _resolve_paths(settings: Settings, base: Path) -> None:
         return os.path.realpath(base / os.path.expanduser(os.path.expandvars(path)))
 
     settings.data_dir = absolute(settings.data_dir)
+    if any("\ud800" <= character <= "\udfff" for character in settings.data_dir):
+        raise UsageError("The path of `data_dir` must be valid UTF-8, which Faiss requires.")
     settings.albums.path = absolute(settings.albums.path)
     if settings.library is not None:
         settings.library = [absolute(folder) for folder in settings.library]

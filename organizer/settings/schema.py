@@ -79,7 +79,7 @@ class Settings(Section):
     data_dir: Text = field(default_factory=lambda: platformdirs.user_data_dir("organizer"))
     model: Text = "balanced"
     device: Annotated[str, Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
-    worker_timeout: Annotated[float, Meta(gt=0)] = 120
+    worker_timeout: Annotated[float, Meta(gt=0, le=1_000_000)] = 120
     albums: Albums = field(default_factory=Albums)
     attributes: Annotated[dict[Name, AttributeSettings], Meta(max_length=50)] = field(
         default_factory=lambda: {name: AttributeSettings() for name in ("location", "color", "shot size")}
@@ -88,3 +88,19 @@ class Settings(Section):
     searches: dict[Name, SavedSearch] = {}
     schedule: Schedule = field(default_factory=Schedule)
     cluster: Cluster = field(default_factory=Cluster)
+
+
+class Source(Struct):
+    """The file that settings were read from."""
+
+    path: str
+    content: bytes | None
+    """None if there is no such file, so that the defaults apply."""
+    keys: list[str] = []
+    """The top-level keys that it sets."""
+
+
+class Configuration(Settings):
+    """Settings that know where they came from, so that a catalog can remember it."""
+
+    source: Source = field(default_factory=lambda: Source("", None))

@@ -39,17 +39,13 @@ class Pool(ProcessPoolExecutor):
             self.kill()
 
 
-def isolated(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Call a function in a process of its own."""
-    return Pool(1).call_once(function, *args, **kwargs)
-
-
 def call(name: str, *args: object) -> Any:
-    """Like `isolated`, for a function named as `module:function`, whose module this process must not load."""
-    return isolated(_call_by_name, name, *args)
+    """Call a function, named as `module:function`, in a process of its own. This process never loads the module."""
+    return Pool(1).call_once(call_here, name, *args)
 
 
-def _call_by_name(name: str, *args: object) -> Any:
+def call_here(name: str, *args: object) -> Any:
+    """What a pool or a cluster is given in place of the named function."""
     return pkgutil.resolve_name(name)(*args)
 
 

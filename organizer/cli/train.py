@@ -33,7 +33,7 @@ def train(
 
     Example: organizer train --labels labels.csv
     """
-    from organizer.jobs import regrouping, training
+    from organizer.jobs import pipeline, training
 
     if rollback and labels:
         raise UsageError("--rollback takes no labels.")
@@ -42,8 +42,8 @@ def train(
             number = training.roll_back(catalog)
             say(f"Checkpoint {number} is current again." if number else "The network is as it was before any training.")
             return
-        regrouping.learn_from_moves(catalog, settings)
-        report = training.train(catalog, settings, labels)
+        report = pipeline.run(catalog, settings, pipeline.Stage.TRAIN, labels=labels).trained
+    assert report
     say(f"Trained on {report.photos} photos and {report.labels} labels.")
     for name, (before, after) in report.held_out.items():
         say(f"  {name}: {after}% right on held-out labels, against {before}% before")

@@ -1,0 +1,95 @@
+"""The tree's own list of the links that we wrote in it.
+
+It travels with the tree, so it proves what is ours after the tree has been copied or restored, or the catalog
+lost. Each line of JSON gives all the links of one photo, and a later line for the photo replaces an earlier one.
+A link is listed before it is made. The file is appended to, and written anew when it has doubled.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from organizer.albums.tree import MANIFEST_NAME, Tree
+from organizer.catalog.identities import Identity
+from organizer.catalog.ledger import Entry
+from organizer.catalog.state import ManifestSize
+from organizer.system import files
+
+CHUNK = 2000
+SLACK_BYTES = 1_000_000
+
+
+class Link(msgspec.Struct, array_like=True):
+    folder: str
+    name: bytes
+    mode: str
+    proof: bytes
+    kept: str | None
+
+
+class Line(msgspec.Struct, array_like=True):
+    photo_id: int
+    """In the catalog that wrote the line."""
+    identity: Identity
+    links: list[Link]
+
+
+def read(tree: Tree) -> list[Entry] | None:
+    """The entries that it lists, for this catalog's photos, or None if there is no manifest."""
+    lines: dict[int, Line] = {}
+    try:
+        with Path(tree.root, MANIFEST_NAME).open("rb") as file:
+            for text in file:
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):  # A crash can cut the last line short.
+                    line = msgspec.json.decode(text, type=Line)
+                    lines.pop(line.photo_id, None)
+                    lines[line.photo_id] = line
+    except FileNotFoundError:
+        return None
+    linked = [line for line in lines.values() if line.links]
+    ids = tree.catalog.identities.recall_all(line.identity for line in linked)
+    entries = [
+        Entry(photo_id, link.folder, os.fsdecode(link.name), link.mode, link.proof, kept=link.kept)
+        for photo_id, line in zip(ids, linked, strict=True)
+        for link in line.links
+        if b"/" not in link.name and b"\0" not in link.name and tree.is_real(link.folder)
+    ]
+    return entries if lines else None
+
+
+def is_current(tree: Tree) -> bool:
+    size, path = tree.catalog.state.manifest_size, Path(tree.root, MANIFEST_NAME)
+    return bool(size and path.is_file() and path.stat().st_size == size.now <= 2 * size.when_rewritten + SLACK_BYTES)
+
+
+def rewrite(tree: Tree) -> None:
+    ledger, path = tree.catalog.ledger, Path(tree.root, MANIFEST_NAME)
+    ids = ledger.linked_photos()
+    with files.replacing(path) as partial, partial.open("wb") as file:
+        for start in range(0, len(ids), CHUNK):
+            entries = defaultdict(list)
+            for entry in ledger.of_photos(ids[start : start + CHUNK]):
+                entries[entry.photo_id].append(entry)
+            file.writelines(_lines(tree, entries))
+    tree.catalog.state.manifest_size = ManifestSize(size := path.stat().st_size, size)
+
+
+def append(tree: Tree, entries: Mapping[int, Iterable[Entry]]) -> None:
+    """List all the links that these photos are about to have. It is on disk when this returns."""
+    state, path = tree.catalog.state, Path(tree.root, MANIFEST_NAME)
+    with path.open("ab") as file:
+        file.writelines(_lines(tree, entries))
+    files.flush(path)
+    size, earlier = path.stat().st_size, state.manifest_size
+    state.manifest_size = ManifestSize(size, (earlier and earlier.when_rewritten) or size)
+
+
+def _lines(tree: Tree, entries: Mapping[int, Iterable[Entry]]) -> Iterator[bytes]:
+    identities = tree.catalog.identities.of(entries)
+    for photo_id, own in entries.items():
+        links = [Link(e.folder, os.fsencode(e.name), e.mode, e.proof, e.kept) for e in own]
+        yield msgspec.json.encode(Line(photo_id, identities[photo_id], links)) + b"\n"

@@ -1,0 +1,119 @@
+"""Each photo's value of an attribute, as the last regroup assigned it or as its file records it."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from organizer.catalog.database import Subject
+from organizer.catalog.state import Criteria
+from organizer.catalog.undo import Undo
+from organizer.library import places
+
+CHUNK = 100_000
+
+
+@dataclass
+class Classification:
+    """One attribute's new values beside its stored ones."""
+
+    values: dict[int, str]
+    stored: dict[int, str]
+    confidence: dict[int, float] = field(default_factory=dict)
+    criteria: Criteria = field(default_factory=Criteria)
+    advice: str = ""
+    """What the user must do before its albums can fill."""
+
+
+class Album(NamedTuple):
+    values: list[str]
+    size: int
+    surest: int
+    """The photo that fits it best."""
+
+
+class Assignments(Subject):
+    def of(self, attribute: str) -> dict[int, str]:
+        rows = self._db.sqlite.execute("SELECT photo_id, value FROM assignments WHERE attribute = ?", (attribute,))
+        return {photo_id: sys.intern(value) for photo_id, value in rows}
+
+    def of_photo(self, photo_id: int) -> dict[str, str]:
+        query = "SELECT value FROM assignments WHERE attribute = ? AND photo_id = ?"
+        return {name: value for name in self._db.state.classified if (value := self._db.value(query, name, photo_id))}
+
+    def values(self, attribute: str) -> list[str]:
+        return self._db.column("SELECT DISTINCT value FROM assignments WHERE attribute = ?", attribute)
+
+    def restored(self, attribute: str) -> dict[int, str]:
+        """The photos that an undo has put back, and that stay there for now."""
+        return Undo(self._db).restored(attribute)
+
+    def recorded(self, attribute: str) -> dict[int, str]:
+        """The value of an attribute that is read from the file, for the shown photos that have one."""
+        if attribute in ("place", "country"):
+            self._locate()
+        column = {"year": "substr(taken, 1, 4)", "month": "substr(taken, 1, 7)"}.get(attribute, attribute)
+        rows = self._db.rows(f"SELECT id, {column}, country FROM photos WHERE path IS NOT NULL AND {column} != ''")
+        if attribute != "place":
+            return {photo: value for photo, value, _ in rows}
+        countries = defaultdict(set)
+        for _, city, country in rows:
+            countries[city].add(country)
+        return {photo: f"{city}, {country}" if len(countries[city]) > 1 else city for photo, city, country in rows}
+
+    def albums(self, attributes: Sequence[str]) -> list[Album]:
+        """Each combination of the attributes' values that a shown photo has."""
+        values = ", ".join(f"a{n}.value" for n in range(len(attributes)))
+        sureness = " + ".join(f"a{n}.confidence" for n in range(len(attributes)))
+        query = f"SELECT count(*), id, max({sureness}), {values} FROM {_joined(len(attributes))} GROUP BY {values}"
+        return [Album(found, size, surest) for size, surest, _, *found in self._db.rows(query, *attributes)]
+
+    def members(self, attributes: Sequence[str], values: Sequence[str]) -> list[int]:
+        """Newest first, then surest first."""
+        matches = " AND ".join(f"a{n}.value = ?" for n in range(len(attributes)))
+        query = f"SELECT id FROM {_joined(len(attributes))} AND {matches} ORDER BY taken DESC, a0.confidence DESC, id"
+        return self._db.column(query, *attributes, *values)
+
+    def least_certain(self, attribute: str, below: float) -> list[int]:
+        """The uncorrected photos whose confidence is below a bound, lowest first."""
+        query = f"""SELECT id FROM {_joined(1)} AND confidence < ? AND NOT EXISTS
+            (SELECT 1 FROM corrections WHERE photo_id = photos.id AND attribute = a0.attribute)
+            ORDER BY confidence, id"""
+        return self._db.column(query, attribute, below)
+
+    def record(self, classified: Mapping[str, Classification], last_batch: int) -> None:
+        """Store a regroup's results, which follow the corrections up to a batch. It takes many transactions."""
+        state, undo = self._db.state, Undo(self._db)
+        first_new = "SELECT min(batch) FROM corrections WHERE attribute = ? AND batch > ? AND batch <= ?"
+        for name, new in classified.items():
+            is_redefined = state.criteria.get(name, Criteria()).definition != new.criteria.definition
+            changed = [photo for photo, value in new.values.items() if is_redefined or new.stored.get(photo) != value]
+            if is_redefined:
+                undo.release(name)
+            elif batch := self._db.value(first_new, name, state.classified_batch, last_batch):
+                undo.note_displaced(name, changed, batch)
+            for start in range(0, len(changed), CHUNK):
+                rows = [
+                    {"attribute": name, "photo_id": p, "value": new.values[p], "confidence": new.confidence.get(p, 1)}
+                    for p in changed[start : start + CHUNK]
+                ]
+                self._db.put("assignments", rows)
+        with self._db.writing():
+            self._db.delete("assignments", [{"attribute": name} for name in state.classified if name not in classified])
+            state.classified, state.classified_batch = list(classified), last_batch
+            state.criteria = {name: each.criteria for name, each in classified.items()}
+            state.advice = [each.advice for each in classified.values() if each.advice]
+
+    def _locate(self) -> None:
+        query = "SELECT id, latitude, longitude FROM photos WHERE latitude NOT NULL AND place IS NULL"
+        if positions := {photo_id: (latitude, longitude) for photo_id, latitude, longitude in self._db.rows(query)}:
+            names = zip(positions, places.lookup(list(positions.values())), strict=True)
+            self._db.update("photos", "id", [{"id": i, "place": place, "country": land} for i, (place, land) in names])
+
+
+def _joined(count: int) -> str:
+    """The shown photos with their assignments `a0`, `a1`..., for as many attributes as there are parameters."""
+    others = " ".join(f"JOIN assignments a{n} ON a{n}.photo_id = a0.photo_id" for n in range(1, count))
+    shown = "JOIN photos ON photos.id = a0.photo_id AND photos.path IS NOT NULL"
+    return f"assignments a0 {others} {shown} WHERE " + " AND ".join(f"a{n}.attribute = ?" for n in range(count))

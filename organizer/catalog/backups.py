@@ -1,0 +1,92 @@
+"""Copies of the corrections, which cannot be computed again, in files that outlive the catalog."""
+
+import logging
+import time
+from pathlib import Path
+
+import msgspec
+
+from organizer.catalog.database import Subject
+from organizer.catalog.identities import CORRECTION_FIELDS, Identities, Identity
+from organizer.system import files
+from organizer.system.errors import UsageError
+from organizer.system.locks import exclusive
+
+log = logging.getLogger(__name__)
+
+RECENT, DAILY = 10, 30
+
+
+class Saved(Identity, kw_only=True):
+    """A correction, with its photo's identity in place of an id."""
+
+    id: int
+    batch: int
+    attribute: str
+    value: str
+    made: str
+    source: str
+
+
+class Backups(Subject):
+    def paths(self) -> list[Path]:
+        """Oldest first."""
+        return sorted((self._db.folder / "backups").glob("corrections-*.json"))
+
+    def refresh(self) -> None:
+        """Write a backup if the corrections, or their photos' paths or content, differ from the last.
+
+        The latest few are kept, and the last of each recent day on which something changed.
+        """
+        if self._db.is_rehearsing or self._db.state.last_batch is None:
+            return
+        with exclusive(self._db.folder, "backing up"):
+            content, kept = msgspec.json.format(msgspec.json.encode(self._current())), self.paths()
+            if kept and kept[-1].read_bytes() == content:
+                return
+            name = f"corrections-{time.strftime('%Y%m%d', time.gmtime())}-{time.time_ns()}.json"
+            kept.append(path := self._db.folder / "backups" / name)
+            path.parent.mkdir(exist_ok=True)
+            files.save(path, content)
+            daily = list({each.name.split("-")[1]: each for each in kept}.values())
+            for stale in set(kept) - {*kept[-RECENT:], *daily[-DAILY:]}:
+                stale.unlink()
+
+    def restore(self, backup: Path) -> int:
+        """Add a backup's corrections that the catalog lacks. Photos not yet indexed get theirs when they are."""
+        try:
+            saved = msgspec.json.decode(backup.read_bytes(), type=list[Saved])
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise UsageError(f"{backup} is not a backup of corrections: {error}") from None
+        is_present = "SELECT 1 FROM corrections WHERE (photo_id, attribute, value, made) = (?, ?, ?, ?)"
+        with self._db.writing():
+            first_batch, batches = self._db.state.last_batch or 0, []
+            for each in saved:
+                photo_id = Identities(self._db).recall(each)
+                if not self._db.value(is_present, photo_id, each.attribute, each.value, each.made):
+                    row = {name: getattr(each, name) for name in CORRECTION_FIELDS}
+                    self._db.add("corrections", row | {"photo_id": photo_id, "batch": first_batch + each.batch})
+                    batches.append(each.batch)
+            self._db.state.last_batch = first_batch + max(batches, default=0)
+            self._db.note_change()
+        self.refresh()
+        return len(batches)
+
+    def restore_if_new(self) -> None:
+        """A catalog that has never had a correction takes those in its folder's newest readable backup."""
+        if self._db.state.last_batch is None:
+            for backup in reversed(self.paths()):
+                try:
+                    log.info("Restored %d corrections from %s", self.restore(backup), backup)
+                except UsageError as error:
+                    log.warning("%s", error)
+                else:
+                    return
+
+    def _current(self) -> list[Saved]:
+        names = ("id", *CORRECTION_FIELDS)
+        rows = self._db.rows(f"SELECT photo_id, {', '.join(names)} FROM corrections ORDER BY id")
+        identities = Identities(self._db).of({photo_id for photo_id, *_ in rows})
+        return [
+            Saved(**msgspec.structs.asdict(identities[i]), **dict(zip(names, row, strict=True))) for i, *row in rows
+        ]

@@ -1,0 +1,72 @@
+"""Takes away what organizer wrote: the links and sidecars in the albums, and our tags beside the originals."""
+
+import os
+
+from organizer.albums.originals import Tagger
+from organizer.albums.tree import Tree
+from organizer.albums.writer import Changes, Writer
+from organizer.catalog import Catalog
+from organizer.catalog.sidecars import Additions, Tagged
+from organizer.jobs import scanning, user_changes
+from organizer.jobs.regrouping import ROUNDS, Preview, known_tags
+from organizer.library import formats
+from organizer.settings.schema import Settings
+from organizer.system.files import is_within
+
+AWAY = "its drive is away, so `organizer clean` must run again when that is back"
+
+
+def preview(catalog: Catalog, settings: Settings) -> Preview:
+    tagger = Tagger(catalog, known_tags(catalog, settings))
+    within_reach, away = _tagged_originals(catalog, settings)
+    with user_changes.album_tree(catalog, settings) as tree, catalog.rehearsal():
+        result = Preview.of(_writer(tree, settings))
+    result.removed += [f"{each.path}.xmp" for each in within_reach if tagger.has_our_tags(each)]
+    result.kept |= {f"{each.path}.xmp": AWAY for each in away}
+    return result
+
+
+def clean(catalog: Catalog, settings: Settings) -> Changes:
+    """Links that were moved become corrections first. What cannot be removed stays listed, for the next time."""
+    changes, tagger = Changes(), Tagger(catalog, known_tags(catalog, settings))
+    with user_changes.album_tree(catalog, settings) as tree:
+        for _ in range(ROUNDS):
+            writer = _writer(tree, settings)
+            changes += writer.write()
+            if not writer.was_overtaken:
+                break
+        tree.remove_root()
+        catalog.ledger.unsettle_all()
+        catalog.state.album_sizes = {}
+        within_reach, away = _tagged_originals(catalog, settings)
+        for tagged in within_reach:
+            tagger.untag(tagged)
+        tagger.record()
+        catalog.sidecars.put_tagged(each._replace(kept=AWAY) for each in away)
+    return changes + Changes(retagged=tagger.changed)
+
+
+def _writer(tree: Tree, settings: Settings) -> Writer:
+    tree.catalog.backups.restore_if_new()
+    return Writer(tree, settings.albums, None, set(), user_changes.take_in(tree, settings, thorough=True).missing)
+
+
+def _tagged_originals(catalog: Catalog, settings: Settings) -> tuple[list[Tagged], list[Tagged]]:
+    """The originals whose sidecars may have our tags: those within reach, and those that are away.
+
+    Besides those that we remember, every sidecar in the library is a candidate, because users move and copy them.
+    """
+    tagged, roots = {each.path: each for each in catalog.sidecars.tagged()}, catalog.roots.current(settings)
+    offline: list[str] = []
+    if roots:
+        listing, offline = scanning.look(catalog, settings)
+        described = (os.path.splitext(path)[0] for path in listing.files if path.endswith(".xmp"))
+        photos = (path for path in described if formats.extension(path) in formats.KNOWN and path not in tagged)
+        tagged |= {path: Tagged(path, 0, Additions()) for path in photos}
+
+    def is_away(path: str) -> bool:
+        is_scanned = any(is_within(path, root) for root in roots) and not any(is_within(path, o) for o in offline)
+        return not (is_scanned or os.path.lexists(path) or os.path.lexists(f"{path}.xmp"))
+
+    away = {path: each for path, each in tagged.items() if is_away(path)}
+    return [each for path, each in tagged.items() if path not in away], list(away.values())

@@ -1,0 +1,108 @@
+"""The one way through. The command line, the gallery and the daemon all call `run`, each for the stages it needs.
+
+A stage's module is imported when its turn comes, so that a command never waits for libraries that it does not use.
+"""
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from organizer.catalog import Catalog
+from organizer.jobs import guarding, user_changes
+from organizer.settings import choosing
+from organizer.settings.schema import Configuration
+
+if TYPE_CHECKING:
+    from organizer.albums.writer import Changes
+    from organizer.jobs.indexing import Tally
+    from organizer.jobs.training import Report as Training
+
+
+class Stage(enum.Flag):
+    NONE = 0
+    MOVES = enum.auto()
+    """Take in the links that the user has moved. Every stage that depends on corrections implies it."""
+    SCAN = enum.auto()
+    RETRY = enum.auto()
+    """Queue the failed files again, even those that seem to be damaged for good."""
+    EMBED = enum.auto()
+    MEASURE = enum.auto()
+    TRAIN = enum.auto()
+    TRAIN_IF_CHANGED = enum.auto()
+    ALBUMS = enum.auto()
+    ALBUMS_IF_WANTED = enum.auto()
+    """Update the albums, unless none have been written or `clean` has removed them."""
+
+    INDEX = SCAN | EMBED | MEASURE
+
+
+USES_CORRECTIONS = Stage.MOVES | Stage.TRAIN | Stage.TRAIN_IF_CHANGED | Stage.ALBUMS | Stage.ALBUMS_IF_WANTED
+
+
+@dataclass
+class Report:
+    """A stage that did not run leaves None."""
+
+    edited: int = 0
+    """What `edit` returned."""
+    indexed: "Tally | None" = None
+    trained: "Training | None" = None
+    albums: "Changes | None" = None
+
+
+def run(
+    catalog: Catalog,
+    settings: Configuration,
+    stages: Stage,
+    *,
+    edit: Callable[[], int] | None = None,
+    labels: Path | None = None,
+    on_partial_index: Callable[[], object] | None = None,
+) -> Report:
+    """Run some stages, always in this order. Each takes its own lock, and resumes if it was killed.
+
+    `edit` makes or undoes corrections. It follows the user's earlier moves, so that the later act wins.
+    `on_partial_index` is called now and then during a long index, so that albums can start to show.
+    """
+    report = Report()
+    if stages & ~Stage.MOVES:
+        guarding.check(catalog, settings)
+        choosing.remember(settings)
+    catalog.backups.restore_if_new()
+
+    if edit or stages & USES_CORRECTIONS:
+        with user_changes.taken_in(catalog, settings):
+            report.edited = edit() if edit else 0
+
+    if Stage.SCAN in stages:
+        from organizer.jobs import scanning
+
+        scanning.scan_library(catalog, settings)
+    if Stage.RETRY in stages:
+        catalog.queue.retry_failed()
+    if Stage.EMBED in stages:
+        from organizer.jobs import indexing
+
+        report.indexed = indexing.embed_waiting(catalog, settings, on_partial_index)
+    if Stage.MEASURE in stages:
+        from organizer.jobs import measuring
+
+        measuring.measure_library(catalog, settings)
+    if stages & Stage.INDEX:
+        catalog.backups.refresh()  # A backup knows a photo by its content and path, which may have changed.
+    if stages & (Stage.EMBED | Stage.MEASURE):
+        catalog.index.refresh_if_large()
+
+    if stages & (Stage.TRAIN | Stage.TRAIN_IF_CHANGED):
+        from organizer.jobs import training
+
+        if Stage.TRAIN in stages or training.has_new_inputs(catalog, settings):
+            report.trained = training.train(catalog, settings, labels)
+
+    if Stage.ALBUMS in stages or (Stage.ALBUMS_IF_WANTED in stages and user_changes.wants_albums(catalog, settings)):
+        from organizer.jobs import regrouping
+
+        report.albums = regrouping.regroup(catalog, settings)  # Classifies, plans and writes.
+    return report

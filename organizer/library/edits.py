@@ -1,0 +1,43 @@
+"""Whether a file that has replaced another is an edit of the same picture."""
+
+from typing import NamedTuple
+
+from organizer.library.colors import COLORS, NEUTRALS
+
+SAME_LAYOUT, SIMILAR_LAYOUT = 0.95, 0.8
+SAME_CONTENT, SIMILAR_CONTENT = 0.85, 0.75
+"""Correlations of layouts, and cosines of vectors. `docs/safety.md` says what they catch."""
+HUES = [index for index, name in enumerate(COLORS) if name not in NEUTRALS]
+
+
+class Appearance(NamedTuple):
+    fingerprint: bytes
+    layout: bytes | None
+    """8 x 8 grey pixels."""
+    taken: str | None
+    palette: bytes | None = None
+    vector: bytes | None = None
+
+
+def is_same_picture(before: Appearance, after: Appearance) -> bool:
+    """The layout survives turning and recolouring, the vector survives cropping, and the capture time survives most.
+
+    This is lenient, so it suits only files that have held the same path.
+    """
+    if before.fingerprint == after.fingerprint or (before.taken and before.taken == after.taken):
+        return True
+    if not (before.layout and after.layout):
+        return True  # A backup from revision 0001 knows a photo only by its hashes and its path.
+    import numpy as np
+
+    old, new = (np.frombuffer(each, np.uint8).reshape(8, 8).astype(float) for each in (before.layout, after.layout))
+    old, new = ((each - each.mean()) / (each.std() + 1e-6) for each in (old, new))
+    layout = max(float((np.rot90(side, turns) * new).mean()) for side in (old, old[::-1]) for turns in range(4))
+    if not (before.vector and after.vector and before.palette and after.palette):
+        return layout > SIMILAR_LAYOUT
+    content = float(np.frombuffer(before.vector, np.float16) @ np.frombuffer(after.vector, np.float16))
+    # Any two plain pictures have similar vectors, even if one is red and the other blue.
+    hues = np.stack([np.frombuffer(each, np.float16)[HUES] for each in (before.palette, after.palette)])
+    has_other_colors = hues.sum(1).min() > 0.5 and hues.min(0).sum() < 0.1
+    is_cropped = content > SAME_CONTENT and not has_other_colors
+    return bool(layout > SAME_LAYOUT or is_cropped or (layout > SIMILAR_LAYOUT and content > SIMILAR_CONTENT))
