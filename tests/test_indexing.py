@@ -272,7 +272,7 @@ def test_lost_events_call_for_a_scan(tmp_path):
         try:
             process.stdout.readline()
             process.send_signal(signal.SIGSTOP)
-            for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
+            for number in range(2 * int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())):
                 (tmp_path / f"{number}.txt").touch()
             process.send_signal(signal.SIGCONT)
             assert process.wait(60) == 0

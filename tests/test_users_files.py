@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -92,6 +93,24 @@ def test_renamed_links_and_the_users_own_copies_stay(space, upheaval):
         assert not any("~" in link for link in space.links())
     space.run("clean", "--yes")
     assert space.links() == theirs
+
+
+@pytest.mark.parametrize("upheaval", UPHEAVALS[:4])
+def test_deleting_our_link_does_not_make_a_move_of_the_users_copy(space, upheaval):
+    subprocess.run(["cp", "-a", space.albums / "color/red/red0.jpg", space.albums / "color/blue"], check=True)
+    time.sleep(0.05)  # File times advance in steps.
+    space.regroup()
+    (space.albums / "color/red/red0.jpg").unlink()
+    suffer(space, upheaval)
+    space.sync()
+    assert (space.links(), space.corrections()) == (sorted([*START, "blue/red0.jpg"]), [])
+
+
+def test_a_photo_is_linked_again_beside_what_was_saved_over_its_link(space):
+    (space.root / "saved").write_text("an edit")
+    (space.root / "saved").replace(space.albums / "color/red/red0.jpg")
+    space.regroup()
+    assert len([link for link in space.links() if link.startswith("red/red0")]) == 2
 
 
 def test_a_link_that_is_renamed_as_it_is_moved_corrects_and_stays(space):

@@ -34,7 +34,7 @@ def adopt(tree: Tree, options: Albums) -> None:
         earlier, listed = catalog.ledger.entries(), manifest.read(tree)
         if listed is None and (marker.catalog, marker.generation) == (state.id, state.generation):
             listed = earlier
-        entries = {entry.place: entry._replace(identity=None) for entry in listed or ()}
+        entries = {entry.place: entry._replace(identity=_confirmed(tree, entry)) for entry in listed or ()}
         # A tree that is restored over another holds the links of both.
         for entry in earlier:
             if now := files.identity(tree.path(entry)):
@@ -50,6 +50,12 @@ def adopt(tree: Tree, options: Albums) -> None:
         state.marker_identity = tree.marker_identity()
 
 
+def _confirmed(tree: Tree, entry: Entry) -> str | None:
+    """A hard link's identity, unless this is a copy of the tree. Other links are known by their content."""
+    is_same = entry.mode == "hardlink" and links.inode(files.identity(tree.path(entry))) == links.inode(entry.identity)
+    return entry.identity if is_same else None
+
+
 def claim_unlisted(tree: Tree, options: Albums, *, trusts_bare_symlinks: bool = False) -> None:
     """Find our links where no manifest lists them, as in a tree from release 0.1.0 or one restored in part.
 
@@ -61,8 +67,8 @@ def claim_unlisted(tree: Tree, options: Albums, *, trusts_bare_symlinks: bool = 
     for path in itertools.chain(root.glob("*/*/"), root.glob("*/*/*/") if options.year_folders else ()):
         if not tree.is_real(folder := str(path.relative_to(root))):
             continue
-        listed, found = ledger.names_in(folder), []
-        for name in (n for n in os.listdir(path) if os.fsencode(n) not in listed and not n.endswith(".xmp")):
+        listed, found = ledger.in_folder(folder), []
+        for name in (n for n in os.listdir(path) if n not in listed and not n.endswith(".xmp")):
             is_trusted = trusts_bare_symlinks and folder in known and (path / name).is_symlink()
             if (is_trusted or _has_our_sidecar(tree, folder, name)) and (entry := finder.describe(folder, name)):
                 found.append(entry)

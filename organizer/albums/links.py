@@ -84,7 +84,13 @@ def matches(path: str, entry: Entry) -> bool:
     if not stat.S_ISREG(status.st_mode):
         return False
     if not entry.identity:
-        return _is_same_file(path, Source.of(entry).path) or files.digest(path) == Source.of(entry).digest
+        source = Source.of(entry)
+        if _is_same_file(path, source.path) or files.digest(path) == source.digest:
+            return True
+        # A hard link changes with its original, so the digest may have been out of date when the tree was copied.
+        return (
+            entry.mode == "hardlink" and os.path.isfile(source.path) and files.digest(path) == files.digest(source.path)
+        )
     now = files.identity(path)
     return now == entry.identity or (entry.mode == "hardlink" and inode(now) == inode(entry.identity))
 
@@ -102,7 +108,8 @@ def is_current(path: str, entry: Entry, mode: str, photo: Photo) -> bool:
         return False
     if mode == "symlink":
         return entry.proof == proof(mode, os.path.dirname(path), photo)
-    return Source.of(entry).digest == photo.digest or _is_same_file(path, photo.path)
+    is_unchanged = entry.identity in (None, files.identity(path))
+    return (is_unchanged and Source.of(entry).digest == photo.digest) or _is_same_file(path, photo.path)
 
 
 def find_spare(path: str, entry: Entry, photo: Photo | None, elsewhere: Iterable[str], root: str) -> Spare | None:

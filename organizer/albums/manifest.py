@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from organizer.albums.links import Source
 from organizer.albums.tree import MANIFEST_NAME, Tree
 from organizer.catalog.identities import Identity
 from organizer.catalog.ledger import Entry
@@ -29,6 +30,8 @@ class Link(msgspec.Struct, array_like=True):
     mode: str
     proof: bytes
     kept: str | None
+    identity: str | None
+    """A hard link's, whose content changes with its original's."""
 
 
 class Line(msgspec.Struct, array_like=True):
@@ -53,7 +56,7 @@ def read(tree: Tree) -> list[Entry] | None:
     linked = [line for line in lines.values() if line.links]
     ids = tree.catalog.identities.recall_all(line.identity for line in linked)
     entries = [
-        Entry(photo_id, link.folder, os.fsdecode(link.name), link.mode, link.proof, kept=link.kept)
+        Entry(photo_id, link.folder, os.fsdecode(link.name), link.mode, link.proof, link.identity, link.kept)
         for photo_id, line in zip(ids, linked, strict=True)
         for link in line.links
         if b"/" not in link.name and b"\0" not in link.name and tree.is_real(link.folder)
@@ -71,10 +74,7 @@ def rewrite(tree: Tree) -> None:
     ids = ledger.linked_photos()
     with files.replacing(path) as partial, partial.open("wb") as file:
         for start in range(0, len(ids), CHUNK):
-            entries = defaultdict(list)
-            for entry in ledger.of_photos(ids[start : start + CHUNK]):
-                entries[entry.photo_id].append(entry)
-            file.writelines(_lines(tree, entries))
+            file.writelines(_lines(tree, _by_photo(ledger.of_photos(ids[start : start + CHUNK]))))
     tree.catalog.state.manifest_size = ManifestSize(size := path.stat().st_size, size)
 
 
@@ -88,8 +88,27 @@ def append(tree: Tree, entries: Mapping[int, Iterable[Entry]]) -> None:
     state.manifest_size = ManifestSize(size, (earlier and earlier.when_rewritten) or size)
 
 
+def add(tree: Tree, further: list[Entry]) -> None:
+    """List links that are on disk already. A manifest that is out of date is left for the writer to renew."""
+    if is_current(tree) and not tree.catalog.is_rehearsing:
+        append(tree, _by_photo([*tree.catalog.ledger.of_photos({entry.photo_id for entry in further}), *further]))
+
+
+def _by_photo(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[entry.photo_id].append(entry)
+    return grouped
+
+
+def _hard_link_identity(entry: Entry) -> str | None:
+    if entry.mode != "hardlink":
+        return None
+    return entry.identity or files.identity(os.path.realpath(Source.of(entry).path))
+
+
 def _lines(tree: Tree, entries: Mapping[int, Iterable[Entry]]) -> Iterator[bytes]:
     identities = tree.catalog.identities.of(entries)
     for photo_id, own in entries.items():
-        links = [Link(e.folder, os.fsencode(e.name), e.mode, e.proof, e.kept) for e in own]
+        links = [Link(e.folder, os.fsencode(e.name), e.mode, e.proof, e.kept, _hard_link_identity(e)) for e in own]
         yield msgspec.json.encode(Line(photo_id, identities[photo_id], links)) + b"\n"

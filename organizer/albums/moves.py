@@ -13,16 +13,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from organizer.albums import links, sidecars
+from organizer.albums import links, manifest, sidecars
 from organizer.albums.plan import UNDATED
 from organizer.albums.tree import Tree
 from organizer.catalog.corrections import Change
 from organizer.catalog.ledger import AlbumFolder, Entry, Values
+from organizer.library import formats
 from organizer.library.scan import Stamp
 from organizer.system import files
 
 CLOCK_SECONDS = 2
 """File times can be this coarse, so a folder that changed more recently may change again and look the same."""
+TICK_SECONDS = 0.01
+"""On a local disk, file times lag the clock by up to this."""
 YEAR = re.compile(rf"\d{{4}}|{UNDATED}")
 SIDECAR_CHECK_LIMIT = 20_000
 """In a tree with more links than this, an edited sidecar is noticed when its photo moves, or by `doctor`."""
@@ -34,6 +37,10 @@ class Stranger(NamedTuple):
     folder: str
     name: str
 
+    @property
+    def place(self) -> str:
+        return f"{self.folder}/{self.name}"
+
 
 class Move(NamedTuple):
     before: Entry
@@ -43,7 +50,7 @@ class Move(NamedTuple):
 
 class TakenIn(NamedTuple):
     missing: set[str]
-    """The places of the links that were found gone, whether moved or deleted."""
+    """The places of the links that were found gone, whether moved, deleted or replaced."""
     corrections: int = 0
 
 
@@ -51,6 +58,8 @@ class TakenIn(NamedTuple):
 class _Findings:
     missing: list[Entry] = field(default_factory=list)
     strangers: list[Stranger] = field(default_factory=list)
+    searched: set[str] = field(default_factory=set)
+    """The folders whose strangers are listed."""
     disturbed: set[int] = field(default_factory=set)
     """Photos whose links need a look."""
     agreeing: dict[str, AlbumFolder] = field(default_factory=dict)
@@ -58,7 +67,7 @@ class _Findings:
 
 def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     """Record moved links as corrections, each dated when it was made, and mark what needs repair."""
-    ledger, tree.looked_at = tree.catalog.ledger, time.time()
+    ledger, started = tree.catalog.ledger, time.time()
     found = _look(tree, expects_sidecars=expects_sidecars)
     albums = {_album(name): folder.values for name, folder in ledger.folders().items()} if found.missing else {}
     moves = sorted(_match(tree, found.missing, albums), key=lambda move: move.made) if found.missing else []
@@ -68,12 +77,15 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     followed = [
         before._replace(folder=to.folder, name=to.name)
         for before, to, _ in moves
-        if to.name == before.name and links.matches(f"{tree.root}/{to.folder}/{to.name}", before)
+        if to.name == before.name and links.matches(f"{tree.root}/{to.place}", before)
     ]
     ledger.unsettle(found.disturbed)
     ledger.put_folders(found.agreeing | {entry.folder: AlbumFolder(albums[_album(entry.folder)]) for entry in followed})
     if followed:
+        manifest.add(tree, followed)
         ledger.update(put=followed)
+    with suppress(OSError):  # Corrections can be read from a tree that cannot be written.
+        _note_users_files(tree, found, {entry.place for entry in followed}, started)
     return TakenIn({entry.place for entry in found.missing}, len(changes))
 
 
@@ -83,6 +95,14 @@ def notice_edited_sidecars(tree: Tree) -> None:
     if not ledger.has_more_than(SIDECAR_CHECK_LIMIT):
         entries = (entry for entry in ledger.entries() if not entry.kept)
         ledger.unsettle(e.photo_id for e in entries if sidecars.is_edited(sidecars.read(f"{tree.path(e)}.xmp")))
+
+
+def _note_users_files(tree: Tree, found: _Findings, followed: set[str], started: float) -> None:
+    """A file that arrived during the look may be a moved link whose absence the look missed, so it waits."""
+    known = tree.users_files()
+    places = {each.place for each in found.strangers if formats.extension(each.name) in formats.KNOWN} - followed
+    settled = {p for p in places if p in known or os.lstat(f"{tree.root}/{p}").st_ctime < started - TICK_SECONDS}
+    tree.note_users_files({place for place in known if os.path.dirname(place) not in found.searched} | settled)
 
 
 def _album(folder: str) -> str:
@@ -99,29 +119,51 @@ def _look(tree: Tree, *, expects_sidecars: bool) -> _Findings:
             now = Stamp.of(os.stat(path))
             if (now.inode, now.ctime_ns) == (known.inode, known.ctime_ns):
                 continue
-            on_disk = set(os.listdir(os.fsencode(path)))
+            on_disk = _list(path)
         except (FileNotFoundError, NotADirectoryError):
-            now, on_disk = Stamp(0, 0, 0, 0), set()
-        listed = ledger.names_in(folder)
-        others = [os.fsdecode(name) for name in on_disk - listed.keys() if not name.endswith(b".xmp")]
-        if any(name.startswith(files.ASIDE) for name in others):
-            for name in (os.fsdecode(name) + ending for name in listed for ending in ("", ".xmp")):
+            now, on_disk = Stamp(0, 0, 0, 0), {}
+        listed = ledger.in_folder(folder)
+        if any(name.startswith(files.ASIDE) for name in on_disk):
+            for name in (name + ending for name in listed for ending in ("", ".xmp")):
                 files.put_back(f"{path}/{name}")
-            on_disk, others = set(os.listdir(os.fsencode(path))), [n for n in others if not n.startswith(files.ASIDE)]
-        missing = listed.keys() - on_disk
-        untagged = {name for name in listed if name + b".xmp" not in on_disk} if expects_sidecars else set()
-        found.missing += [entry for name in missing for entry in ledger.at(folder, os.fsdecode(name))]
+            on_disk = _list(path)
+        missing = listed.keys() - on_disk.keys()
+        untagged = {name for name in listed if f"{name}.xmp" not in on_disk} if expects_sidecars else set()
+        replaced = {name for name, entry in listed.items() if name in on_disk and _is_replaced(on_disk[name], entry)}
+        found.missing += [entry for name in missing | replaced for entry in ledger.at(folder, name)]
         # Another inode means a folder that the user made, renamed into place or restored.
         if known.inode in (None, now.inode):
-            found.disturbed |= {listed[name] for name in missing | untagged}
+            found.disturbed |= {listed[name].photo_id for name in missing | untagged | replaced}
+            others = (name for name in on_disk.keys() - listed.keys() if not name.endswith(".xmp"))
             found.strangers += [Stranger(folder, name) for name in others]
+            found.searched.add(folder)
         else:
-            found.disturbed |= set(listed.values())
-        if not (missing or untagged):
+            found.disturbed |= {entry.photo_id for entry in listed.values()}
+        if not (missing or untagged or replaced):
             ctime = now.ctime_ns if now.ctime_ns / 1e9 < still_since else None
             if (agreeing := AlbumFolder(known.values, now.inode, ctime)) != known:
                 found.agreeing[folder] = agreeing
+    for folder, names in _beside_year_folders(tree):
+        found.strangers += [Stranger(folder, name) for name in names]
+        found.searched.add(folder)
     return found
+
+
+def _list(folder: str) -> dict[str, os.DirEntry[str]]:
+    with os.scandir(folder) as items:
+        return {item.name: item for item in items}
+
+
+def _is_replaced(item: os.DirEntry[str], entry: Entry) -> bool:
+    """Whether something was saved over a link. For a symbolic link, the folder's listing is enough to tell."""
+    if entry.mode == "symlink":
+        return not item.is_symlink()
+    if not entry.identity:
+        return False
+    now = files.identity(item.path)
+    # A hard link changes with its original. One that has no other name may be a new file on a reused inode.
+    is_shared = entry.mode == "hardlink" and now and item.stat(follow_symlinks=False).st_nlink > 1
+    return links.inode(now) != links.inode(entry.identity) if is_shared else now != entry.identity
 
 
 def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Iterator[Move]:
@@ -129,33 +171,37 @@ def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Itera
     for entry in missing:
         by_clue[links.inode(entry.identity) or (entry.proof if entry.mode == "symlink" else entry.name)].append(entry)
     # A second look finds a link that moved, during the first, into a folder already passed.
-    for stranger in (*_look(tree, expects_sidecars=False).strangers, *_beside_year_folders(tree)):
-        path, values = f"{tree.root}/{stranger.folder}/{stranger.name}", albums[_album(stranger.folder)]
+    names, theirs = {entry.name for entry in missing}, tree.users_files()
+    strangers = _look(tree, expects_sidecars=False).strangers
+    for stranger in sorted(strangers, key=lambda each: (each.name not in names, each.place)):
+        path, values = f"{tree.root}/{stranger.place}", albums[_album(stranger.folder)]
         with suppress(FileNotFoundError):
             content_clue = os.readlink(os.fsencode(path)) if os.path.islink(path) else stranger.name
             for entries in (by_clue[links.inode(files.identity(path))], by_clue[content_clue]):
                 alike = (e for e in entries if values and values.keys() == albums[_album(e.folder)].keys())
-                if moved := next((each for each in alike if _is_same_link(tree, path, each)), None):
+                same = (each for each in alike if _is_same_link(path, each, was_there=stranger.place in theirs))
+                if moved := min(same, key=lambda each: each.name != stranger.name, default=None):
                     entries.remove(moved)
                     yield Move(moved, stranger, _when(tree, path, moved))
                     break
 
 
-def _beside_year_folders(tree: Tree) -> Iterator[Stranger]:
-    """The files that lie directly in an album of year folders, or in a year folder that the album did not have."""
+def _beside_year_folders(tree: Tree) -> Iterator[tuple[str, list[str]]]:
+    """Each album of year folders, and each year folder in it that we did not make, with the names in it."""
     known = tree.catalog.ledger.folders()
     for album in filter(tree.is_real, {_album(folder) for folder in known if folder != _album(folder)}):
         with suppress(FileNotFoundError, NotADirectoryError):
             years = [f"{album}/{name}" for name in os.listdir(f"{tree.root}/{album}") if YEAR.fullmatch(name)]
             for folder in (each for each in (album, *years) if each not in known and tree.is_real(each)):
-                yield from (Stranger(folder, name) for name in os.listdir(f"{tree.root}/{folder}"))
+                yield folder, os.listdir(f"{tree.root}/{folder}")
 
 
-def _is_same_link(tree: Tree, path: str, entry: Entry) -> bool:
+def _is_same_link(path: str, entry: Entry, *, was_there: bool) -> bool:
+    """`was_there` says that the user had a file at this place already."""
+    if was_there and (entry.mode == "hardlink" or not entry.identity):
+        return False
     if not entry.identity:
-        # Only its content can tell, so a copy that was already there when we last looked does not count.
-        is_new = tree.marker and os.lstat(path).st_ctime > tree.marker.looked_at - 0.02
-        return bool(is_new and links.matches(path, entry))
+        return links.matches(path, entry)
     if files.identity(path) == entry.identity:
         return True
     # The inode is the same, so it was edited or touched, unless the inode has gone to a new file.

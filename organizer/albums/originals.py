@@ -43,12 +43,29 @@ class Tagger:
         """Returns False if the photo is away. A sidecar that must be left alone is listed with the reason."""
         if not os.path.exists(photo):
             return False
-        earlier = self.catalog.sidecars.tagged_at(photo) or Tagged(photo, photo_id, Additions())
+        earlier = self.catalog.sidecars.tagged_at(photo) or self.infer(photo, photo_id, own.keywords)
         try:
             self._results.append(Tagged(photo, photo_id, self._write(photo, wanted, own, earlier.additions)))
         except (ValueError, OSError, OrganizerError) as error:
             self._refuse(earlier._replace(photo_id=photo_id), f"it cannot be tagged: {describe(error)}")
         return True
+
+    def keep_in_step(self, photo: str, own: OwnMetadata) -> None:
+        """For a sidecar that we no longer tag. What it repeats must still follow the user's edits, or it hides them."""
+        earlier = self.catalog.sidecars.tagged_at(photo)
+        if earlier and earlier.additions.tags and os.path.lexists(f"{photo}.xmp"):
+            self.tag(earlier.photo_id, photo, tuple(earlier.additions.tags), own)
+
+    def infer(self, photo: str, photo_id: int, own: xmp.Keywords) -> Tagged:
+        """What we added to a sidecar that the catalog has no record of, as far as it and its backup show."""
+        fields: xmp.Keywords = {}
+        with suppress(ValueError, OSError):
+            if tags.PREFIX.encode() in (content := sidecars.read(f"{photo}.xmp") or b""):
+                original = sidecars.read(str(self._backup_path(f"{photo}.xmp")))
+                had = xmp.keywords(xmp.parse(original)) if original else {}
+                had = {} if tags.found_in(had) else had  # It was renamed, and backed up again as we had left it.
+                fields = {f: items for f, items in tags.mere_repeats(content, own, self.known).items() if f not in had}
+        return Tagged(photo, photo_id, Additions(fields=fields))
 
     def has_our_tags(self, tagged: Tagged) -> bool:
         try:
@@ -96,7 +113,10 @@ class Tagger:
             content, additions = tags.merge(existing, wanted, own.keywords, earlier, self.known)
             is_risky = not additions.saw_darktable_history and self._is_edited_in_darktable(photo)
         else:
-            content, additions = tags.fresh(own, wanted, self.known), Additions(list(wanted))
+            content = tags.fresh(own, wanted, self.known)
+            # These fields stay ours if another program edits the sidecar and so breaks the seal.
+            repeats = tags.mere_repeats(content, {}, self.known) if own.keywords else {}
+            additions = Additions(list(wanted), {f: items for f, items in repeats.items() if f not in own.keywords})
             is_risky = existing is None and (earlier.saw_darktable_history or self._is_edited_in_darktable(photo))
         if content != existing:
             if is_risky:
@@ -133,9 +153,12 @@ class Tagger:
         self._stamps[path] = None if content is None else Stamp.of(os.stat(path))
         self.changed += 1
 
-    def _back_up(self, path: str, content: bytes) -> None:
+    def _backup_path(self, path: str) -> Path:
         name = f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}-{os.path.basename(path)[-50:]}"
-        if not (backup := self.catalog.folder / "backups/sidecars" / name).exists():
+        return self.catalog.folder / "backups/sidecars" / name
+
+    def _back_up(self, path: str, content: bytes) -> None:
+        if not (backup := self._backup_path(path)).exists():
             backup.parent.mkdir(parents=True, exist_ok=True)
             files.save(backup, content)
 

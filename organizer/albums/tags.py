@@ -73,6 +73,14 @@ def merge(content: bytes, tags: Tags, own: Keywords, earlier: Additions, known: 
     return etree.tostring(document, encoding="UTF-8", xml_declaration=True) + b"\n", additions
 
 
+def mere_repeats(content: bytes, own: Keywords, known: Set[str]) -> Keywords:
+    """The path fields that say nothing but what `dc:subject` and the photo say, and so can be made again."""
+    theirs = _without_ours(xmp.keywords(xmp.parse(content)), known)
+    elsewhere = _whole_set({xmp.SUBJECT: theirs.get(xmp.SUBJECT, [])}, own)
+    paths = {field: theirs.get(field, []) for field in (xmp.TAGS_LIST, xmp.HIERARCHY)}
+    return {field: items for field, items in paths.items() if items and set(items) <= set(elsewhere[field])}
+
+
 def seal(content: bytes) -> bytes:
     return content + b"<!-- organizer %s -->\n" % hashlib.sha256(content).hexdigest()[:16].encode()
 

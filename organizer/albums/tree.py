@@ -33,15 +33,14 @@ class Marker(msgspec.Struct):
     folders: list[str]
     values: dict[str, Values] = {}
     """What each folder stands for."""
-    looked_at: float = 0.0
-    """Whatever the user did in the tree before this time has been taken in."""
+    users_files: list[bytes] = []
+    """The places of the user's own pictures among our links, so that none is later taken for a moved link."""
     is_cleaned: bool = False
 
 
 class Tree:
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.catalog, self.root = catalog, root
-        self.looked_at = 0.0
         self._real: dict[str, bool] = {}
         self._marker_path = Path(root, TREE_MARKER)
         try:
@@ -97,11 +96,26 @@ class Tree:
         every = known | dict(folders)
         generation = max(state.generation, self.marker.generation if self.marker else 0) + 1
         owner = state.id, bytes(self.catalog.folder)
-        self.marker = Marker(*owner, generation, mode, sorted(every), every, self.looked_at, cleaning)
-        files.save(self._marker_path, msgspec.json.encode(self.marker))
-        state.generation, state.tree, state.marker_identity = generation, self.root, self.marker_identity()
+        # Whatever lies in a folder before we first use it is the user's.
+        new = [name for name in folders.keys() - known.keys() if os.path.isdir(f"{self.root}/{name}")]
+        found = {f"{name}/{file}" for name in new for file in os.listdir(f"{self.root}/{name}")}
+        theirs = sorted(map(os.fsencode, self.users_files() | found))
+        self._save(Marker(*owner, generation, mode, sorted(every), every, theirs, cleaning))
+        state.generation, state.tree = generation, self.root
         if not (cleaning or os.path.lexists(readme := Path(self.root, README_NAME))):
             files.save(readme, README)
+
+    def users_files(self) -> set[str]:
+        return set(map(os.fsdecode, self.marker.users_files if self.marker else ()))
+
+    def note_users_files(self, places: set[str]) -> None:
+        if self.marker and places != self.users_files() and not self.catalog.is_rehearsing:
+            self._save(msgspec.structs.replace(self.marker, users_files=sorted(map(os.fsencode, places))))
+
+    def _save(self, marker: Marker) -> None:
+        files.save(self._marker_path, msgspec.json.encode(marker))
+        self.marker = marker
+        self.catalog.state.marker_identity = self.marker_identity()
 
     def is_real(self, folder: str) -> bool:
         """Whether the path stays in the tree, with no link along the way."""

@@ -257,7 +257,8 @@ class Writer:
             copies = [path for path in self.catalog.files.of_photo(diff.photo_id) if path != diff.photo.path]
             for path in filter(self.catalog.sidecars.tagged_at, copies):
                 self._tagger.tag(diff.photo_id, path, wanted, own)
-            is_whole = self._tagger.tag(diff.photo_id, diff.photo.path, wanted, own)
+            return self._tagger.tag(diff.photo_id, diff.photo.path, wanted, own)
+        self._tagger.keep_in_step(diff.photo.path, own)
         return is_whole
 
     def _users_sidecars(self, photo: Photo) -> tuple[list[xmp.Document], bool]:

@@ -55,9 +55,9 @@ class Ledger(Subject):
         """More than one only while a name passes from one photo to another."""
         return self._select("folder = ? AND name = ?", folder, os.fsencode(name))
 
-    def names_in(self, folder: str) -> dict[bytes, int]:
-        """Each name's photo."""
-        return dict(self._db.rows("SELECT name, photo_id FROM entries WHERE folder = ?", folder))
+    def in_folder(self, folder: str) -> dict[str, Entry]:
+        """By name."""
+        return {entry.name: entry for entry in self._select("folder = ?", folder)}
 
     def kept(self) -> list[Entry]:
         return self._select("kept IS NOT NULL")

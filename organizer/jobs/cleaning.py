@@ -6,7 +6,7 @@ from organizer.albums.originals import Tagger
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
 from organizer.catalog import Catalog
-from organizer.catalog.sidecars import Additions, Tagged
+from organizer.catalog.sidecars import Tagged
 from organizer.jobs import scanning, user_changes
 from organizer.jobs.regrouping import ROUNDS, Preview, known_tags
 from organizer.library import formats
@@ -18,7 +18,7 @@ AWAY = "its drive is away, so `organizer clean` must run again when that is back
 
 def preview(catalog: Catalog, settings: Settings) -> Preview:
     tagger = Tagger(catalog, known_tags(catalog, settings))
-    within_reach, away = _tagged_originals(catalog, settings)
+    within_reach, away = _tagged_originals(tagger, settings)
     with user_changes.album_tree(catalog, settings) as tree, catalog.rehearsal():
         result = Preview.of(_writer(tree, settings))
     result.removed += [f"{each.path}.xmp" for each in within_reach if tagger.has_our_tags(each)]
@@ -38,7 +38,7 @@ def clean(catalog: Catalog, settings: Settings) -> Changes:
         tree.remove_root()
         catalog.ledger.unsettle_all()
         catalog.state.album_sizes = {}
-        within_reach, away = _tagged_originals(catalog, settings)
+        within_reach, away = _tagged_originals(tagger, settings)
         for tagged in within_reach:
             tagger.untag(tagged)
         tagger.record()
@@ -51,18 +51,19 @@ def _writer(tree: Tree, settings: Settings) -> Writer:
     return Writer(tree, settings.albums, None, set(), user_changes.take_in(tree, settings, thorough=True).missing)
 
 
-def _tagged_originals(catalog: Catalog, settings: Settings) -> tuple[list[Tagged], list[Tagged]]:
+def _tagged_originals(tagger: Tagger, settings: Settings) -> tuple[list[Tagged], list[Tagged]]:
     """The originals whose sidecars may have our tags: those within reach, and those that are away.
 
     Besides those that we remember, every sidecar in the library is a candidate, because users move and copy them.
     """
+    catalog = tagger.catalog
     tagged, roots = {each.path: each for each in catalog.sidecars.tagged()}, catalog.roots.current(settings)
     offline: list[str] = []
     if roots:
         listing, offline = scanning.look(catalog, settings)
         described = (os.path.splitext(path)[0] for path in listing.files if path.endswith(".xmp"))
         photos = (path for path in described if formats.extension(path) in formats.KNOWN and path not in tagged)
-        tagged |= {path: Tagged(path, 0, Additions()) for path in photos}
+        tagged |= {path: tagger.infer(path, 0, {}) for path in photos}
 
     def is_away(path: str) -> bool:
         is_scanned = any(is_within(path, root) for root in roots) and not any(is_within(path, o) for o in offline)

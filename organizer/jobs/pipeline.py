@@ -71,6 +71,7 @@ def run(
         guarding.check(catalog, settings)
         choosing.remember(settings)
     catalog.backups.restore_if_new()
+    catalog.backups.refresh()  # A crash may have come between a correction and its backup.
 
     if edit or stages & USES_CORRECTIONS:
         with user_changes.taken_in(catalog, settings):
