@@ -23,7 +23,9 @@ PHOTOS, EDITED = 300, 60
 
 def crop(image, share):
     width, height = image.size
-    return image.crop((0.3 * share * width, 0.7 * share * height, (1 - 0.7 * share) * width, (1 - 0.3 * share) * height))
+    return image.crop(
+        (0.3 * share * width, 0.7 * share * height, (1 - 0.7 * share) * width, (1 - 0.3 * share) * height)
+    )
 
 
 EDITS = {

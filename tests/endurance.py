@@ -1,6 +1,6 @@
-"""Fifty kills and a soak of the daemon, which take too long for every run.
+"""Fifty kills, a soak of the daemon and many random histories, which take too long for every run.
 
-python -m tests.endurance [--kills 50] [--events 5000]
+python -m tests.endurance [--kills 50] [--events 5000] [--histories 300]
 """
 
 import argparse
@@ -16,6 +16,7 @@ import psutil
 
 from organizer.jobs import regrouping
 from organizer.system.files import PARTIAL
+from tests.histories import History
 from tests.workspace import PAINTS, Workspace, paint, wait_for
 
 SHELVES = ("location", "color", "shot size")
@@ -115,6 +116,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--events", type=int, default=5000)
+    parser.add_argument("--histories", type=int, default=300)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.kills:
@@ -122,3 +124,6 @@ if __name__ == "__main__":
             print(f"Kills: {arguments.kills} rounds, all recovered. Landed mid-run: {dict(landed)}.")
         if arguments.events:
             soak(Workspace(Path(scratch, "soak")), arguments.events)
+        for seed in range(1000, 1000 + arguments.histories):
+            History(Workspace(Path(scratch, f"history{seed}")), seed).play(80)
+        print(f"Histories: {arguments.histories} of 80 steps, nothing lost.")

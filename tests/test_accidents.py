@@ -36,6 +36,14 @@ def test_a_shorter_file_applies_after_a_while_or_when_saved_again(space, followe
     assert follower.current() == space.settings
 
 
+def test_a_command_does_not_start_a_second_tree_from_half_a_file(space, monkeypatch):
+    monkeypatch.setenv("HOME", str(space.root / "home"))
+    whole = space.config.read_text()
+    for end in (whole.index("albums:"), whole.index("path: albums") + 9):
+        space.config.write_text(whole[:end])
+        assert "half saved" in space.run("label", "photos/red0.jpg", "color=pink", status=2).stderr
+
+
 @pytest.fixture
 def usual(tmp_path, stock, monkeypatch):
     """A project folder's configuration with the default data folder, and a folder from which it is not found."""

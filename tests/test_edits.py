@@ -55,7 +55,7 @@ def test_a_save_that_pauses(space, photo, pause):
     assert "purple/cup.png" in space.links()
 
 
-@pytest.mark.parametrize(("how", "is_indexed"), [("cropped", True), ("rotated", False)])
+@pytest.mark.parametrize(("how", "is_indexed"), [("cropped", True), ("cropped", False), ("rotated", False)])
 def test_an_edit_and_then_a_lost_catalog(space, photo, how, is_indexed):
     edit(photo, how)
     if is_indexed:

@@ -87,6 +87,16 @@ def test_doctor_rebuilds_everything_around_the_corrections(space):
     assert space.run("doctor").stdout == "All is in order.\n"
 
 
+def test_an_old_copy_of_the_catalog_gets_the_later_corrections(space):
+    space.run("label", space.library / "red0.jpg", "color=green")
+    shutil.copy(space.data / "catalog.sqlite", space.root / "old")
+    space.run("label", space.library / "red1.jpg", "color=pink")
+    space.lose_catalog()
+    shutil.copy(space.root / "old", space.data / "catalog.sqlite")
+    space.sync()
+    assert space.links()[2:] == ["green/red0.jpg", "pink/red1.jpg"]
+
+
 def test_a_damaged_checkpoint_is_replaced(space):
     space.run("train")
     before = space.links()

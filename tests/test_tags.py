@@ -155,6 +155,52 @@ def test_a_field_that_we_created_follows_the_users_keywords_until_they_change_it
     assert keywords(path) == {xmp.SUBJECT: ["two"], xmp.TAGS_LIST: ["People/Oma", "two"]}
 
 
+@needs_exiftool
+def test_edits_to_a_sidecar_that_we_wrote_reach_every_field(beside):
+    paint(beside.library / "own.jpg", "green", 77, xmp=document("ex", "kept").encode())
+    beside.sync()
+    path = beside.library / "own.jpg.xmp"
+    for change, expected in ((["-Subject+=Oma", "-Subject-=ex"], {"kept", "Oma"}), (["-Subject="], set())):
+        write(path, *change)
+        beside.sync()
+        beside.run("doctor")
+        assert [{i for i in items if "Organizer" not in i} for items in keywords(path).values()] == [expected] * 3
+
+
+@needs_exiftool
+@pytest.mark.parametrize(
+    "saved",
+    [
+        ["-Subject=Organizer", "-Subject=color", "-Subject=red", "-Subject=Oma", "-HierarchicalSubject+=Oma"],
+        ["-Subject=red", "-Subject=Oma", "-TagsList+=Oma", "-LastKeywordXMP=Organizer/color/red"],
+    ],
+    ids=["darktable", "digiKam"],
+)
+def test_other_programs_echoes_of_our_tags_do_not_become_keywords(beside, saved):
+    beside.sync()
+    path = write(beside.library / "red0.jpg.xmp", *saved)
+    beside.run("label", "photos/red0.jpg", "color=pink")
+    assert keywords(path)[xmp.SUBJECT] == ["Oma", "Organizer: color: pink"]
+    beside.run("clean", "--yes")
+    assert {item for items in keywords(path).values() for item in items} == {"Oma"}
+
+
+@needs_exiftool
+def test_a_comment_and_a_windows_rating_are_repeated(beside):
+    photo = paint(beside.library / "own.jpg", "green", 77)
+    write(photo, "-ImageDescription=OLYMPUS DIGITAL CAMERA", "-UserComment=Oma at 90", "-EXIF:RatingPercent=75")
+    beside.sync()
+    assert {"Description": "Oma at 90", "Rating": 4}.items() <= exiftool(f"{photo}.xmp").items()
+
+
+def test_a_sidecar_that_is_no_longer_tagged_still_follows_its_photo(beside):
+    for mode, rating in (("originals", 2), ("albums", 5)):
+        beside.configure(albums={"tags": mode})
+        paint(beside.library / "own.jpg", "green", 77, xmp=document(rating=rating).encode())
+        beside.sync()
+    assert b'Rating="5"' in (beside.library / "own.jpg.xmp").read_bytes()
+
+
 @pytest.mark.parametrize("mishap", ["duplicate", "moved", "offline", "catalog lost"])
 def test_clean_finds_every_sidecar(beside, mishap):
     (away := beside.root / "away").mkdir()

@@ -113,6 +113,24 @@ def test_a_photo_is_linked_again_beside_what_was_saved_over_its_link(space):
     assert len([link for link in space.links() if link.startswith("red/red0")]) == 2
 
 
+def test_a_link_that_is_moved_and_then_saved_over_corrects(space):
+    move(space, "red/red0.jpg", "blue/red0.jpg")
+    (space.root / "saved").write_bytes(rated := (space.library / "red0.jpg").read_bytes() + b"five stars")
+    (space.root / "saved").replace(space.albums / "color/blue/red0.jpg")
+    space.regroup()
+    assert (space.corrections(), (space.albums / "color/blue/red0.jpg").read_bytes()) == ([("color", "blue")], rated)
+
+
+def test_a_restored_tree_does_not_revive_a_move_that_was_undone(space):
+    move(space, "red/red0.jpg", "blue/red0.jpg")
+    copy(space.albums, space.root / "backup")
+    space.run("corrections", "undo", "--batch", space.json("corrections", "list")[0]["batch"])
+    shutil.rmtree(space.albums)
+    (space.root / "backup").rename(space.albums)
+    space.regroup()
+    assert (space.corrections(), space.links()) == ([], START)
+
+
 def test_a_link_that_is_renamed_as_it_is_moved_corrects_and_stays(space):
     move(space, "red/red0.jpg", "blue/mine.jpg")
     space.regroup()

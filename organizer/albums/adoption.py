@@ -31,6 +31,10 @@ def adopt(tree: Tree, options: Albums) -> None:
         elif catalog.ledger.has_more_than(0):
             catalog.ledger.unsettle_all()
     else:
+        tree.was_restored = (state.tree, state.id) == (
+            tree.root,
+            marker.catalog,
+        ) and marker.generation < state.generation
         earlier, listed = catalog.ledger.entries(), manifest.read(tree)
         if listed is None and (marker.catalog, marker.generation) == (state.id, state.generation):
             listed = earlier

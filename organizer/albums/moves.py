@@ -69,9 +69,13 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     """Record moved links as corrections, each dated when it was made, and mark what needs repair."""
     ledger, started = tree.catalog.ledger, time.time()
     found = _look(tree, expects_sidecars=expects_sidecars)
-    albums = {_album(name): folder.values for name, folder in ledger.folders().items()} if found.missing else {}
+    albums: dict[str, Values] = defaultdict(dict)
+    for name, folder in ledger.folders().items() if found.missing else ():
+        albums[_album(name)] |= folder.values
     moves = sorted(_match(tree, found.missing, albums), key=lambda move: move.made) if found.missing else []
-    if changes := _corrections(tree, moves, albums):
+    # A backup may hold moves that were taken in long ago, and perhaps undone.
+    known_until = tree.catalog.state.moves_known_until if tree.was_restored else 0
+    if changes := _corrections(tree, [move for move in moves if move.made >= known_until], albums):
         tree.catalog.corrections.add(changes, "moved")
     # A link that was renamed or edited as well is the user's from then on.
     followed = [
@@ -169,20 +173,22 @@ def _is_replaced(item: os.DirEntry[str], entry: Entry) -> bool:
 def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Iterator[Move]:
     by_clue: dict[object, list[Entry]] = defaultdict(list)
     for entry in missing:
-        by_clue[links.inode(entry.identity) or (entry.proof if entry.mode == "symlink" else entry.name)].append(entry)
+        by_clue[entry.name].append(entry)
+        by_clue[links.inode(entry.identity) or entry.proof].append(entry)
+    names, theirs, matched = {entry.name for entry in missing}, tree.users_files(), set()
     # A second look finds a link that moved, during the first, into a folder already passed.
-    names, theirs = {entry.name for entry in missing}, tree.users_files()
     strangers = _look(tree, expects_sidecars=False).strangers
     for stranger in sorted(strangers, key=lambda each: (each.name not in names, each.place)):
         path, values = f"{tree.root}/{stranger.place}", albums[_album(stranger.folder)]
         with suppress(FileNotFoundError):
-            content_clue = os.readlink(os.fsencode(path)) if os.path.islink(path) else stranger.name
-            for entries in (by_clue[links.inode(files.identity(path))], by_clue[content_clue]):
-                alike = (e for e in entries if values and values.keys() == albums[_album(e.folder)].keys())
-                same = (each for each in alike if _is_same_link(path, each, was_there=stranger.place in theirs))
-                if moved := min(same, key=lambda each: each.name != stranger.name, default=None):
-                    entries.remove(moved)
-                    yield Move(moved, stranger, _when(tree, path, moved))
+            target = os.readlink(os.fsencode(path)) if os.path.islink(path) else None
+            for entry in (
+                e for clue in (stranger.name, links.inode(files.identity(path)), target) for e in by_clue[clue]
+            ):
+                is_candidate = entry not in matched and values and values.keys() == albums[_album(entry.folder)].keys()
+                if is_candidate and _is_same_link(tree, path, entry, was_there=stranger.place in theirs):
+                    matched.add(entry)
+                    yield Move(entry, stranger, _when(tree, path, entry))
                     break
 
 
@@ -196,16 +202,22 @@ def _beside_year_folders(tree: Tree) -> Iterator[tuple[str, list[str]]]:
                 yield folder, os.listdir(f"{tree.root}/{folder}")
 
 
-def _is_same_link(path: str, entry: Entry, *, was_there: bool) -> bool:
+def _is_same_link(tree: Tree, path: str, entry: Entry, *, was_there: bool) -> bool:
     """`was_there` says that the user had a file at this place already."""
-    if was_there and (entry.mode == "hardlink" or not entry.identity):
-        return False
-    if not entry.identity:
-        return links.matches(path, entry)
     if files.identity(path) == entry.identity:
+        return not (was_there and entry.mode == "hardlink")  # All the hard links to a file are alike.
+    if was_there:
+        return False
+    if not entry.identity and links.matches(path, entry):
         return True
-    # The inode is the same, so it was edited or touched, unless the inode has gone to a new file.
-    return entry.mode != "symlink" and not os.path.islink(path) and os.path.basename(path) == entry.name
+    if os.path.basename(path) != entry.name or os.path.islink(path) or not os.path.isfile(path):
+        return False
+    if entry.mode != "symlink" and links.inode(files.identity(path)) == links.inode(entry.identity):
+        return True
+    # It has the name of our link and other bytes, so it was moved and then saved over. A plain copy is no move.
+    photo = tree.catalog.photos.shown([entry.photo_id]).get(entry.photo_id)
+    is_old_copy = entry.mode != "symlink" and files.digest(path) == links.Source.of(entry).digest
+    return bool(photo and not is_old_copy and not links.shows(path, photo))
 
 
 def _when(tree: Tree, path: str, entry: Entry) -> float:

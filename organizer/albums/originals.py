@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import shutil
+import time
 from collections.abc import Set
 from contextlib import suppress
 from functools import cached_property
@@ -114,9 +115,7 @@ class Tagger:
             is_risky = not additions.saw_darktable_history and self._is_edited_in_darktable(photo)
         else:
             content = tags.fresh(own, wanted, self.known)
-            # These fields stay ours if another program edits the sidecar and so breaks the seal.
-            repeats = tags.mere_repeats(content, {}, self.known) if own.keywords else {}
-            additions = Additions(list(wanted), {f: items for f, items in repeats.items() if f not in own.keywords})
+            additions = tags.additions_to_fresh(content, own.keywords, wanted, self.known)
             is_risky = existing is None and (earlier.saw_darktable_history or self._is_edited_in_darktable(photo))
         if content != existing:
             if is_risky:
@@ -146,8 +145,8 @@ class Tagger:
                     files.flush(partial)
                 else:
                     # darktable offers to reload a sidecar that is newer than its own record, history and all.
-                    taken = os.stat(path.removesuffix(".xmp"))
-                    os.utime(partial, ns=(taken.st_atime_ns, taken.st_mtime_ns))
+                    dated_by = [path.removesuffix(".xmp"), *([path] if existing else [])]
+                    os.utime(partial, ns=(time.time_ns(), min(os.stat(each).st_mtime_ns for each in dated_by)))
                 if sidecars.read(path) != existing:
                     raise ValueError("another program changed it meanwhile")
         self._stamps[path] = None if content is None else Stamp.of(os.stat(path))

@@ -59,12 +59,24 @@ def merge(content: bytes, tags: Tags, own: Keywords, earlier: Additions, known: 
     theirs = _without_ours(before, known)
     created = [f for f in SEPARATORS if not theirs.get(f) or set(theirs[f]) == set(earlier.fields.get(f, ()))]
     sources = {field: items for field, items in theirs.items() if field not in created}
-    repeated = _whole_set(sources, _without_ours(own, known)) if tags else {}
+    deleted = sorted({*earlier.deleted, *earlier.keywords}.difference(theirs.get(xmp.SUBJECT, ())))
+    inside = {
+        field: [item for item in items if item.rpartition(xmp.PATH_SEPARATORS.get(field, "\0"))[-1] not in deleted]
+        for field, items in _without_ours(own, known).items()
+    }
+    repeated = _whole_set(sources, inside) if tags else {}
     for field in SEPARATORS:
         kept = repeated.get(field, []) if field in created else theirs[field]
         _set(document, field, [*kept, *_spell_all(tags, field)])
-    history = xmp.has_darktable_history(content)
-    additions = Additions(list(tags), {field: repeated[field] for field in created if repeated.get(field)}, history)
+    for field in xmp.PATH_SEPARATORS.keys() - SEPARATORS.keys():  # digiKam copies our tags into these.
+        _set(document, field, [i for i in before.get(field, ()) if i in theirs[field] or i in spellings(tags)])
+    additions = Additions(
+        tags=list(tags),
+        fields={field: repeated[field] for field in created if repeated.get(field)},
+        saw_darktable_history=xmp.has_darktable_history(content),
+        keywords=(repeated if xmp.SUBJECT in created else theirs).get(xmp.SUBJECT, []),
+        deleted=deleted,
+    )
     if xmp.keywords(document) == before:
         return content, additions
     for comment in document.getroot().itersiblings(etree.Comment):
@@ -79,6 +91,14 @@ def mere_repeats(content: bytes, own: Keywords, known: Set[str]) -> Keywords:
     elsewhere = _whole_set({xmp.SUBJECT: theirs.get(xmp.SUBJECT, [])}, own)
     paths = {field: theirs.get(field, []) for field in (xmp.TAGS_LIST, xmp.HIERARCHY)}
     return {field: items for field, items in paths.items() if items and set(items) <= set(elsewhere[field])}
+
+
+def additions_to_fresh(content: bytes, own: Keywords, tags: Tags, known: Set[str]) -> Additions:
+    """What stays ours in a sealed sidecar once another program has edited it."""
+    if not own:
+        return Additions(list(tags))
+    fields = {field: items for field, items in mere_repeats(content, own, known).items() if field not in own}
+    return Additions(list(tags), fields, keywords=_whole_set(_without_ours(own, known))[xmp.SUBJECT])
 
 
 def seal(content: bytes) -> bytes:
@@ -102,7 +122,19 @@ def _spell_all(tags: Tags, field: str) -> list[str]:
 def _without_ours(keywords: Keywords, known: Set[str]) -> Keywords:
     """A keyword that only begins like ours, such as `Organizer: Jane Smith`, is the user's."""
     proven = spellings(found_in(keywords))
-    return {field: [i for i in items if i not in known and i not in proven] for field, items in keywords.items()}
+    theirs = {field: [i for i in items if i not in known and i not in proven] for field, items in keywords.items()}
+    # On saving, darktable lists every word of every path in `dc:subject`, and digiKam the last word. Both keep
+    # all the user's keywords as paths too, so a word that only our paths have is an echo of ours.
+    has_copies = any(theirs[field] != keywords[field] for field in keywords.keys() - SEPARATORS.keys())
+    if has_copies or PREFIX in keywords.get(xmp.SUBJECT, ()):
+        echoes = _words(keywords) - _words(theirs)
+        theirs[xmp.SUBJECT] = [item for item in theirs.get(xmp.SUBJECT, ()) if item not in echoes]
+    return theirs
+
+
+def _words(keywords: Keywords) -> set[str]:
+    paths = (item.split(mark) for field, mark in xmp.PATH_SEPARATORS.items() for item in keywords.get(field, ()))
+    return {word for path in paths for word in path}
 
 
 def _whole_set(*sources: Keywords) -> Keywords:
@@ -151,11 +183,11 @@ def _container(document: xmp.Document, field: str) -> Any:
         element = existing[0]
     else:
         root, prefix = next(document.iter(f"{{{xmp.RDF}}}RDF")), field.partition(":")[0]
-        descriptions = root.findall(f"{{{xmp.RDF}}}Description")
+        descriptions = root.findall(xmp.DESCRIPTION)
         if any(each.get(xmp.qualified(field)) is not None for each in descriptions):
             raise ValueError(f"its {field} is not a list")
         if not descriptions:
-            descriptions = [etree.SubElement(root, f"{{{xmp.RDF}}}Description", {f"{{{xmp.RDF}}}about": ""})]
+            descriptions = [etree.SubElement(root, xmp.DESCRIPTION, {f"{{{xmp.RDF}}}about": ""})]
         element = etree.SubElement(descriptions[0], xmp.qualified(field), nsmap={prefix: xmp.NAMESPACES[prefix]})
         element.tail = "\n"
     if (container := element.find(f"{{{xmp.RDF}}}*")) is not None:

@@ -41,6 +41,8 @@ class Marker(msgspec.Struct):
 class Tree:
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.catalog, self.root = catalog, root
+        self.was_restored = False
+        """Whether it has just been found to be an earlier state of the tree that the ledger described."""
         self._real: dict[str, bool] = {}
         self._marker_path = Path(root, TREE_MARKER)
         try:

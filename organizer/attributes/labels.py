@@ -75,7 +75,9 @@ def _from_csv(source: Path) -> Iterator[Cell]:
     if source.stat().st_size > MAX_BYTES:
         raise UsageError(f"{source} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     try:
-        rows = _rows(source.read_text("utf-8-sig"))
+        if (text := source.read_text("utf-8-sig")).strip() == "path":  # An export of no corrections.
+            return
+        rows = _rows(text)
         header = next(rows, None)
         if header is None:
             raise UsageError(f"{source} has no header with a `path` column, or is not UTF-8. Save it as CSV UTF-8.")

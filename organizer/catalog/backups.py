@@ -9,7 +9,7 @@ import msgspec
 from organizer.catalog.database import Subject
 from organizer.catalog.identities import CORRECTION_FIELDS, Identities, Identity
 from organizer.system import files
-from organizer.system.errors import UsageError
+from organizer.system.errors import UsageError, describe
 from organizer.system.locks import exclusive
 
 log = logging.getLogger(__name__)
@@ -54,34 +54,40 @@ class Backups(Subject):
 
     def restore(self, backup: Path) -> int:
         """Add a backup's corrections that the catalog lacks. Photos not yet indexed get theirs when they are."""
-        try:
-            saved = msgspec.json.decode(backup.read_bytes(), type=list[Saved])
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise UsageError(f"{backup} is not a backup of corrections: {error}") from None
+        count = self._add(_read(backup), self._db.state.last_batch or 0)
+        self.refresh()
+        return count
+
+    def catch_up(self) -> None:
+        """Make the catalog and its newest readable backup agree.
+
+        A catalog that is new, or an old copy, lacks the backup's later batches. After a crash the backup may lag.
+        """
+        for backup in reversed(self.paths()):
+            try:
+                saved = _read(backup)
+            except (UsageError, FileNotFoundError) as error:
+                log.warning("%s", describe(error))
+                continue
+            last_batch = self._db.state.last_batch or 0
+            if later := [each for each in saved if each.batch > last_batch]:
+                log.info("Restored %d corrections from %s", self._add(later, 0), backup)
+            break
+        self.refresh()
+
+    def _add(self, saved: list[Saved], batch_offset: int) -> int:
         is_present = "SELECT 1 FROM corrections WHERE (photo_id, attribute, value, made) = (?, ?, ?, ?)"
         with self._db.writing():
-            first_batch, batches = self._db.state.last_batch or 0, []
+            batches = []
             for each in saved:
                 photo_id = Identities(self._db).recall(each)
                 if not self._db.value(is_present, photo_id, each.attribute, each.value, each.made):
                     row = {name: getattr(each, name) for name in CORRECTION_FIELDS}
-                    self._db.add("corrections", row | {"photo_id": photo_id, "batch": first_batch + each.batch})
-                    batches.append(each.batch)
-            self._db.state.last_batch = first_batch + max(batches, default=0)
+                    batches.append(batch := batch_offset + each.batch)
+                    self._db.add("corrections", row | {"photo_id": photo_id, "batch": batch})
+            self._db.state.last_batch = max([self._db.state.last_batch or 0, *batches])
             self._db.note_change()
-        self.refresh()
         return len(batches)
-
-    def restore_if_new(self) -> None:
-        """A catalog that has never had a correction takes those in its folder's newest readable backup."""
-        if self._db.state.last_batch is None:
-            for backup in reversed(self.paths()):
-                try:
-                    log.info("Restored %d corrections from %s", self.restore(backup), backup)
-                except UsageError as error:
-                    log.warning("%s", error)
-                else:
-                    return
 
     def _current(self) -> list[Saved]:
         names = ("id", *CORRECTION_FIELDS)
@@ -90,3 +96,10 @@ class Backups(Subject):
         return [
             Saved(**msgspec.structs.asdict(identities[i]), **dict(zip(names, row, strict=True))) for i, *row in rows
         ]
+
+
+def _read(backup: Path) -> list[Saved]:
+    try:
+        return msgspec.json.decode(backup.read_bytes(), type=list[Saved])
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{backup} is not a backup of corrections: {error}") from None

@@ -15,6 +15,7 @@ from organizer.catalog.photos import Photos
 from organizer.encoder.task import Embedded
 from organizer.library.edits import Appearance, is_same_picture
 
+DESCRIBING_FIELDS = ("digest", "fingerprint", "layout", "taken", "palette")
 CORRECTION_FIELDS = ("batch", "attribute", "value", "made", "source")
 
 
@@ -32,6 +33,7 @@ class Identity(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Where it is, or where it was last seen."""
     layout: bytes | None = None
     taken: str | None = None
+    palette: bytes | None = None
     earlier: list[Version] = []
 
 
@@ -77,12 +79,12 @@ class Identities(Subject):
 
     def of(self, ids: Iterable[int]) -> dict[int, Identity]:
         wanted = listed(ids)
-        query = f"""SELECT id, digest, fingerprint, layout, taken, coalesce(path,
+        query = f"""SELECT id, {", ".join(DESCRIBING_FIELDS)}, coalesce(path,
             (SELECT path FROM files WHERE photo_id = id), (SELECT path FROM predecessors WHERE photo_id = id))
             FROM photos WHERE id IN {LISTED}"""
         found = {
-            photo_id: Identity(digest=digest, fingerprint=fingerprint, path=path, layout=layout, taken=taken)
-            for photo_id, digest, fingerprint, layout, taken, path in self._db.rows(query, wanted)
+            photo_id: Identity(**dict(zip((*DESCRIBING_FIELDS, "path"), row, strict=True)))
+            for photo_id, *row in self._db.rows(query, wanted)
         }
         versions = f"SELECT photo_id, digest, fingerprint FROM versions WHERE photo_id IN {LISTED}"
         for photo_id, *version in self._db.rows(versions, wanted):
@@ -94,8 +96,7 @@ class Identities(Subject):
         with self._db.writing():
             photo_id = Photos(self._db).with_digest(identity.digest) or self._indexed_version(identity)
             if not photo_id:
-                names = ("digest", "fingerprint", "layout", "taken")
-                photo_id = self._db.add("photos", {name: getattr(identity, name) for name in names})
+                photo_id = self._db.add("photos", {name: getattr(identity, name) for name in DESCRIBING_FIELDS})
                 self.note_predecessors([(os.fsdecode(identity.path), photo_id)] if identity.path else [])
             self._db.put("versions", [msgspec.structs.asdict(v) | {"photo_id": photo_id} for v in identity.earlier])
         return photo_id
@@ -126,7 +127,7 @@ class Identities(Subject):
         return earlier or self._db.value(had_these_pixels, found.fingerprint)
 
     def _indexed_version(self, identity: Identity) -> int | None:
-        appearance = Appearance(identity.fingerprint, identity.layout, identity.taken)
+        appearance = Appearance(identity.fingerprint, identity.layout, identity.taken, identity.palette)
         in_place = self._db.value("SELECT photo_id FROM files WHERE path = ? AND queued IS NULL", identity.path)
         if in_place and is_same_picture(appearance, self._appearance(in_place, "")):
             return int(in_place)

@@ -18,6 +18,10 @@ class Additions(msgspec.Struct, omit_defaults=True):
     fields: dict[str, list[str]] = {}
     """The keyword fields that we created, each with the user's keywords that we repeated in it."""
     saw_darktable_history: bool = False
+    keywords: list[str] = []
+    """The user's flat keywords as we left them."""
+    deleted: list[str] = []
+    """Those that the user has since deleted there. They may still be inside the photo, and must not come back."""
 
 
 class Tagged(NamedTuple):

@@ -25,7 +25,7 @@ def init(context: typer.Context, config: Config = None) -> None:
 
     from organizer.settings.choosing import user_file
 
-    path = Path(config or context.obj or os.environ.get("ORGANIZER_CONFIG") or user_file()).expanduser()
+    path = Path(os.path.expanduser(config or context.obj or os.environ.get("ORGANIZER_CONFIG") or user_file()))
     if path.exists():
         raise UsageError(f"{path} exists already, and is left as it is.")
     _write_template(path)

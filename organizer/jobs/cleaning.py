@@ -28,6 +28,7 @@ def preview(catalog: Catalog, settings: Settings) -> Preview:
 
 def clean(catalog: Catalog, settings: Settings) -> Changes:
     """Links that were moved become corrections first. What cannot be removed stays listed, for the next time."""
+    catalog.backups.catch_up()
     changes, tagger = Changes(), Tagger(catalog, known_tags(catalog, settings))
     with user_changes.album_tree(catalog, settings) as tree:
         for _ in range(ROUNDS):
@@ -47,7 +48,6 @@ def clean(catalog: Catalog, settings: Settings) -> Changes:
 
 
 def _writer(tree: Tree, settings: Settings) -> Writer:
-    tree.catalog.backups.restore_if_new()
     return Writer(tree, settings.albums, None, set(), user_changes.take_in(tree, settings, thorough=True).missing)
 
 

@@ -70,8 +70,7 @@ def run(
     if stages & ~Stage.MOVES:
         guarding.check(catalog, settings)
         choosing.remember(settings)
-    catalog.backups.restore_if_new()
-    catalog.backups.refresh()  # A crash may have come between a correction and its backup.
+    catalog.backups.catch_up()
 
     if edit or stages & USES_CORRECTIONS:
         with user_changes.taken_in(catalog, settings):

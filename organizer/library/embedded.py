@@ -1,5 +1,6 @@
 """Reads the XMP, IPTC and EXIF inside a file as XMP, with Exiv2, which digiKam and darktable use too."""
 
+import re
 import threading
 from contextlib import ExitStack, suppress
 
@@ -10,6 +11,8 @@ from organizer.library.xmp import OwnMetadata
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 WINDOWS_FIELDS = {"Exif.Image.XPTitle": "Xmp.dc.title", "Exif.Image.XPAuthor": "Xmp.dc.creator"}
+CAMERA_CAPTION = re.compile(r"\s*|.*(DIGITAL CAMERA|SONY DSC|<KENOX|<Digimax|^default).*", re.IGNORECASE)
+"""What cameras write where there is no caption."""
 _one_at_a_time = threading.Lock()  # Exiv2's XMP parser is not safe for threads.
 
 
@@ -47,20 +50,35 @@ def _convert(exif: exiv2.ExifData, iptc: exiv2.IptcData) -> bytes:
     if (orientation := exif.findKey(exiv2.ExifKey("Exif.Image.Orientation"))) != exif.end():
         exif.erase(orientation)
 
-    properties = exiv2.XmpData()
-    for field, name in WINDOWS_FIELDS.items():
-        if printed.get(field):
-            properties[name] = printed[field]
-    # Exiv2 would leave this out, and Immich would then take a date without its time zone.
-    if "Exif.Photo.DateTimeOriginal" in exif and (taken := exif["Exif.Photo.DateTimeOriginal"].toString())[:1] in "12":
-        zone = exif["Exif.Photo.OffsetTimeOriginal"].toString() if "Exif.Photo.OffsetTimeOriginal" in exif else ""
-        properties["Xmp.exif.DateTimeOriginal"] = taken.replace(":", "-", 2).replace(" ", "T", 1) + zone.strip(": ")
+    properties = _unconverted(exif, iptc, printed)
     sidecar = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
     sidecar.setExifData(exif)
     sidecar.setIptcData(iptc)
     sidecar.setXmpData(properties)
     sidecar.writeMetadata()
     return bytes(sidecar.data())
+
+
+def _unconverted(exif: exiv2.ExifData, iptc: exiv2.IptcData, printed: dict[str, str]) -> exiv2.XmpData:
+    """What other programs show, and Exiv2's conversion would miss. `printed` has Windows' fields as text."""
+    properties = exiv2.XmpData()
+    for field, name in WINDOWS_FIELDS.items():
+        if printed.get(field):
+            properties[name] = printed[field]
+    if "Exif.Image.RatingPercent" in exif and "Exif.Image.Rating" not in exif:
+        percent = exif["Exif.Image.RatingPercent"].toInt64()
+        properties["Xmp.xmp.Rating"] = str(min(5, (percent + 37) // 25) if percent else 0)
+    comment = exif["Exif.Photo.UserComment"].print() if "Exif.Photo.UserComment" in exif else ""
+    comment = re.sub(r"^charset=\w+ ", "", comment).strip("\0 ") or printed.get("Exif.Image.XPComment", "")
+    caption = exif["Exif.Image.ImageDescription"].toString() if "Exif.Image.ImageDescription" in exif else ""
+    is_readable = comment and comment != "binary comment" and comment.replace("\n", "").isprintable()
+    if is_readable and CAMERA_CAPTION.fullmatch(caption) and "Iptc.Application2.Caption" not in iptc:
+        exif["Exif.Image.ImageDescription"] = comment
+    # Without this, Immich would take a date that lacks its time zone.
+    if "Exif.Photo.DateTimeOriginal" in exif and (taken := exif["Exif.Photo.DateTimeOriginal"].toString())[:1] in "12":
+        zone = exif["Exif.Photo.OffsetTimeOriginal"].toString() if "Exif.Photo.OffsetTimeOriginal" in exif else ""
+        properties["Xmp.exif.DateTimeOriginal"] = taken.replace(":", "-", 2).replace(" ", "T", 1) + zone.strip(": ")
+    return properties
 
 
 def _encode(text: str) -> bytes:

@@ -11,6 +11,7 @@ MAX_BYTES = 8_000_000
 MAX_PROPERTY_BYTES = 64_000
 """Anything larger is a depth map, a preview or the like, which need not be repeated in every album."""
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+DESCRIPTION = f"{{{RDF}}}Description"
 DARKTABLE = "http://darktable.sf.net/"
 NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
@@ -57,7 +58,7 @@ class OwnMetadata(msgspec.Struct, array_like=True):
                 elements |= {each.tag: each for each in children if _is_repeated(each.tag, _content(each))}
         if not (attributes or elements):
             return cls(b"", found)
-        merged = etree.Element(f"{{{RDF}}}Description", {f"{{{RDF}}}about": ""} | attributes, prefixes | {"rdf": RDF})
+        merged = etree.Element(DESCRIPTION, {f"{{{RDF}}}about": ""} | attributes, prefixes | {"rdf": RDF})
         merged.extend(map(copy.deepcopy, elements.values()))
         etree.cleanup_namespaces(merged)
         return cls(etree.tostring(merged, encoding="UTF-8"), found)
@@ -106,8 +107,9 @@ def parse(content: bytes) -> Document:
 
 def properties(document: Document, field: str) -> list[Any]:
     """The elements of one field, in any of the document's top-level descriptions."""
-    found: list[Any] = document.xpath(f"//rdf:RDF/rdf:Description/{field}", namespaces=NAMESPACES | {"rdf": RDF})
-    return found
+    names = {qualified(field), qualified(field).replace("/}", "}")}  # Microsoft spells its namespace both ways.
+    descriptions = (each for root in document.iter(f"{{{RDF}}}RDF") for each in root.iterchildren(DESCRIPTION))
+    return [element for description in descriptions for element in description.iterchildren(*names)]
 
 
 def keywords(document: Document) -> Keywords:

@@ -65,7 +65,7 @@ def remember(configuration: Configuration) -> None:
 
 def _told(given: Path | None) -> Path | None:
     if named := given or os.environ.get("ORGANIZER_CONFIG"):
-        path = Path(named).expanduser().absolute()
+        path = Path(os.path.expanduser(named)).absolute()
         if not path.is_file():
             raise UsageError(f"There is no configuration file at {path}. `organizer init` writes one.")
         return path
