@@ -112,6 +112,7 @@ class History:
     def check_corrections(self):
         with self.space.catalog() as catalog:
             kept = {self.space.albums / entry.place for entry in catalog.ledger.kept()}
+            listed = {self.space.albums / entry.place for entry in catalog.ledger.entries()}
         for picture in self.within_reach():
             showing = [path for path in self.shelf() if _number(path) == picture.number]
             current = [path for path in showing if path.exists() and path.read_bytes() == picture.path.read_bytes()]
@@ -119,6 +120,8 @@ class History:
             # In a copy of the tree, nothing proves that a hard link to a version that was never indexed is ours.
             if not (picture.was_edited and self.has_copied_hard_links):
                 assert len(set(showing) - kept - self.users_bytes.keys()) <= 1, (showing, self.log)
+            for leftover in set(showing) - listed - self.users_bytes.keys():
+                self.own(leftover)
             assert picture.correction in (None, *map(self.album_of, current)), (picture, showing, self.log)
 
     # In the library

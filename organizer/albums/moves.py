@@ -60,6 +60,7 @@ class _Findings:
     strangers: list[Stranger] = field(default_factory=list)
     searched: set[str] = field(default_factory=set)
     """The folders whose strangers are listed."""
+    saved_over: set[str] = field(default_factory=set)
     disturbed: set[int] = field(default_factory=set)
     """Photos whose links need a look."""
     agreeing: dict[str, AlbumFolder] = field(default_factory=dict)
@@ -105,6 +106,7 @@ def _note_users_files(tree: Tree, found: _Findings, followed: set[str], started:
     """A file that arrived during the look may be a moved link whose absence the look missed, so it waits."""
     known = tree.users_files()
     places = {each.place for each in found.strangers if formats.extension(each.name) in formats.KNOWN} - followed
+    places |= found.saved_over
     settled = {p for p in places if p in known or os.lstat(f"{tree.root}/{p}").st_ctime < started - TICK_SECONDS}
     tree.note_users_files({place for place in known if os.path.dirname(place) not in found.searched} | settled)
 
@@ -141,6 +143,7 @@ def _look(tree: Tree, *, expects_sidecars: bool) -> _Findings:
             others = (name for name in on_disk.keys() - listed.keys() if not name.endswith(".xmp"))
             found.strangers += [Stranger(folder, name) for name in others]
             found.searched.add(folder)
+            found.saved_over |= {f"{folder}/{name}" for name in replaced}
         else:
             found.disturbed |= {entry.photo_id for entry in listed.values()}
         if not (missing or untagged or replaced):

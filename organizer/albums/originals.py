@@ -35,7 +35,7 @@ class Tagger:
     def __init__(self, catalog: Catalog, known: Set[str]) -> None:
         """`known` has the spellings of the tags that we may have written."""
         self.catalog, self.known = catalog, known
-        self.changed = 0
+        self.changed, self._follows_crash = 0, catalog.state.is_writing
         self._results: list[Tagged] = []
         self._cleared: list[str] = []
         self._stamps: dict[str, Stamp | None] = {}
@@ -44,7 +44,7 @@ class Tagger:
         """Returns False if the photo is away. A sidecar that must be left alone is listed with the reason."""
         if not os.path.exists(photo):
             return False
-        earlier = self.catalog.sidecars.tagged_at(photo) or self.infer(photo, photo_id, own.keywords)
+        earlier = self.recall(photo, photo_id, own.keywords)
         try:
             self._results.append(Tagged(photo, photo_id, self._write(photo, wanted, own, earlier.additions)))
         except (ValueError, OSError, OrganizerError) as error:
@@ -57,16 +57,19 @@ class Tagger:
         if earlier and earlier.additions.tags and os.path.lexists(f"{photo}.xmp"):
             self.tag(earlier.photo_id, photo, tuple(earlier.additions.tags), own)
 
-    def infer(self, photo: str, photo_id: int, own: xmp.Keywords) -> Tagged:
-        """What we added to a sidecar that the catalog has no record of, as far as it and its backup show."""
-        fields: xmp.Keywords = {}
-        with suppress(ValueError, OSError):
-            if tags.PREFIX.encode() in (content := sidecars.read(f"{photo}.xmp") or b""):
-                original = sidecars.read(str(self._backup_path(f"{photo}.xmp")))
-                had = xmp.keywords(xmp.parse(original)) if original else {}
-                had = {} if tags.found_in(had) else had  # It was renamed, and backed up again as we had left it.
-                fields = {f: items for f, items in tags.mere_repeats(content, own, self.known).items() if f not in had}
-        return Tagged(photo, photo_id, Additions(fields=fields))
+    def recall(self, photo: str, photo_id: int, own: xmp.Keywords) -> Tagged:
+        """What we added to a sidecar. Where the record is missing or may lag, the file and its backup show it."""
+        recorded = self.catalog.sidecars.tagged_at(photo)
+        tagged = recorded or Tagged(photo, photo_id, Additions())
+        if self._follows_crash or not recorded:
+            with suppress(ValueError, OSError):
+                if tags.PREFIX.encode() in (content := sidecars.read(f"{photo}.xmp") or b""):
+                    original = sidecars.read(str(self._backup_path(f"{photo}.xmp")))
+                    had = xmp.keywords(xmp.parse(original)) if original else {}
+                    had = {} if tags.found_in(had) else had  # It was renamed, and backed up again as we had left it.
+                    repeats = tags.mere_repeats(content, own, self.known)
+                    tagged.additions.fields |= {field: items for field, items in repeats.items() if field not in had}
+        return tagged
 
     def has_our_tags(self, tagged: Tagged) -> bool:
         try:

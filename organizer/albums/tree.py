@@ -129,7 +129,9 @@ class Tree:
     def create_folder(self, folder: str) -> None:
         if not self.is_real(folder):
             raise OrganizerError(f"{self.root}/{folder} is a link to another folder. Move it out of the way.")
-        os.makedirs(f"{self.root}/{folder}", exist_ok=True)
+        if not os.path.isdir(path := f"{self.root}/{folder}"):
+            self.catalog.ledger.note_new_folder(folder)
+            os.makedirs(path, exist_ok=True)
 
     def prune(self) -> None:
         """Remove our folders that hold nothing, and forget those that hold nothing of ours."""

@@ -127,6 +127,10 @@ class Ledger(Subject):
         ]
         self._db.put("albums", rows)
 
+    def note_new_folder(self, name: str) -> None:
+        """We are about to make it, so its new inode is no sign that the user has replaced it."""
+        self._db.update("albums", "folder", [{"folder": name, "inode": None, "ctime_ns": None}])
+
     def drop_folders(self, names: Iterable[str]) -> None:
         self._db.delete("albums", [{"folder": name} for name in names])
 

@@ -62,8 +62,8 @@ def _tagged_originals(tagger: Tagger, settings: Settings) -> tuple[list[Tagged],
     if roots:
         listing, offline = scanning.look(catalog, settings)
         described = (os.path.splitext(path)[0] for path in listing.files if path.endswith(".xmp"))
-        photos = (path for path in described if formats.extension(path) in formats.KNOWN and path not in tagged)
-        tagged |= {path: tagger.infer(path, 0, {}) for path in photos}
+        photos = (path for path in described if formats.extension(path) in formats.KNOWN)
+        tagged |= {path: tagger.recall(path, 0, {}) for path in photos}
 
     def is_away(path: str) -> bool:
         is_scanned = any(is_within(path, root) for root in roots) and not any(is_within(path, o) for o in offline)
