@@ -86,7 +86,9 @@ class Writer:
             self._begin()
         with progress("Writing albums", len(self._signatures)) as report:
             for number, diffs in enumerate(self.diffs()):
-                self.was_overtaken |= any(diff.is_postponed for diff in diffs)
+                if postponed := [entry.folder for diff in diffs if diff.is_postponed for entry in diff.entries]:
+                    self.was_overtaken = True
+                    self.catalog.ledger.doubt_folders(postponed)
                 with self._excusing_hard_links(diffs):
                     self._carry_out([diff for diff in diffs if not diff.is_postponed])
                 report(number * CHUNK + len(diffs), len(self._signatures))

@@ -131,6 +131,10 @@ class Ledger(Subject):
         """We are about to make it, so its new inode is no sign that the user has replaced it."""
         self._db.update("albums", "folder", [{"folder": name, "inode": None, "ctime_ns": None}])
 
+    def doubt_folders(self, names: Iterable[str]) -> None:
+        """Have the next look list them, whether or not they seem to have changed."""
+        self._db.update("albums", "folder", [{"folder": name, "ctime_ns": None} for name in set(names)])
+
     def drop_folders(self, names: Iterable[str]) -> None:
         self._db.delete("albums", [{"folder": name} for name in names])
 
