@@ -38,7 +38,7 @@ def adopt(tree: Tree, options: Albums) -> None:
         earlier, listed = catalog.ledger.entries(), manifest.read(tree)
         if listed is None and (marker.catalog, marker.generation) == (state.id, state.generation):
             listed = earlier
-        entries = {entry.place: entry._replace(identity=_confirmed(tree, entry)) for entry in listed or ()}
+        entries = {entry.place: entry for entry in _with_valid_identities(tree, listed or [])}
         # A tree that is restored over another holds the links of both.
         for entry in earlier:
             if now := files.identity(tree.path(entry)):
@@ -54,10 +54,11 @@ def adopt(tree: Tree, options: Albums) -> None:
         state.marker_identity = tree.marker_identity()
 
 
-def _confirmed(tree: Tree, entry: Entry) -> str | None:
-    """A hard link's identity, unless this is a copy of the tree. Other links are known by their content."""
-    is_same = entry.mode == "hardlink" and links.inode(files.identity(tree.path(entry))) == links.inode(entry.identity)
-    return entry.identity if is_same else None
+def _with_valid_identities(tree: Tree, entries: list[Entry]) -> list[Entry]:
+    """Hard links keep theirs, unless this is a copy of the tree. Other links are known by their content."""
+    hard_links = (entry for entry in entries if entry.mode == "hardlink" and entry.identity)
+    is_same = any(links.inode(files.identity(tree.path(e))) == links.inode(e.identity) for e in hard_links)
+    return [entry if is_same and entry.mode == "hardlink" else entry._replace(identity=None) for entry in entries]
 
 
 def claim_unlisted(tree: Tree, options: Albums, *, trusts_bare_symlinks: bool = False) -> None:

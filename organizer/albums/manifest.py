@@ -65,8 +65,14 @@ def read(tree: Tree) -> list[Entry] | None:
 
 
 def is_current(tree: Tree) -> bool:
+    """Whether it is as this catalog left it."""
     size, path = tree.catalog.state.manifest_size, Path(tree.root, MANIFEST_NAME)
-    return bool(size and path.is_file() and path.stat().st_size == size.now <= 2 * size.when_rewritten + SLACK_BYTES)
+    return bool(size and path.is_file() and path.stat().st_size == size.now)
+
+
+def needs_rewriting(tree: Tree) -> bool:
+    size = tree.catalog.state.manifest_size
+    return not (size and is_current(tree) and size.now <= 2 * size.when_rewritten + SLACK_BYTES)
 
 
 def rewrite(tree: Tree) -> None:
@@ -78,20 +84,25 @@ def rewrite(tree: Tree) -> None:
     tree.catalog.state.manifest_size = ManifestSize(size := path.stat().st_size, size)
 
 
-def append(tree: Tree, entries: Mapping[int, Iterable[Entry]]) -> None:
-    """List all the links that these photos are about to have. It is on disk when this returns."""
+def append(tree: Tree, entries: Mapping[int, Iterable[Entry]], *, is_first: bool = False) -> None:
+    """List all the links that these photos are about to have. It is on disk when this returns.
+
+    `is_first` says that the tree is being written for the first time, so that no line replaces another.
+    """
     state, path = tree.catalog.state, Path(tree.root, MANIFEST_NAME)
     with path.open("ab") as file:
         file.writelines(_lines(tree, entries))
     files.flush(path)
     size, earlier = path.stat().st_size, state.manifest_size
-    state.manifest_size = ManifestSize(size, (earlier and earlier.when_rewritten) or size)
+    state.manifest_size = ManifestSize(size, size if is_first or not earlier else earlier.when_rewritten)
 
 
-def add(tree: Tree, further: list[Entry]) -> None:
-    """List links that are on disk already. A manifest that is out of date is left for the writer to renew."""
+def amend(tree: Tree, *, drop: list[Entry], put: list[Entry]) -> None:
+    """List changes that the ledger is about to get. A manifest that is out of date is left for the writer to renew."""
     if is_current(tree) and not tree.catalog.is_rehearsing:
-        append(tree, _by_photo([*tree.catalog.ledger.of_photos({entry.photo_id for entry in further}), *further]))
+        ids, dropped = {entry.photo_id for entry in (*drop, *put)}, set(drop)
+        staying = [entry for entry in tree.catalog.ledger.of_photos(ids) if entry not in dropped]
+        append(tree, {photo_id: [] for photo_id in ids} | _by_photo([*staying, *put]))
 
 
 def _by_photo(entries: Iterable[Entry]) -> dict[int, list[Entry]]:

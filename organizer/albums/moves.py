@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from organizer.albums import links, manifest, sidecars
-from organizer.albums.plan import UNDATED
+from organizer.albums.plan import UNDATED, album_of
 from organizer.albums.tree import Tree
 from organizer.catalog.corrections import Change
 from organizer.catalog.ledger import AlbumFolder, Entry, Values
@@ -60,7 +60,8 @@ class _Findings:
     strangers: list[Stranger] = field(default_factory=list)
     searched: set[str] = field(default_factory=set)
     """The folders whose strangers are listed."""
-    saved_over: set[str] = field(default_factory=set)
+    taken_over: set[str] = field(default_factory=set)
+    """The places that the ledger lists, but that hold the user's files."""
     disturbed: set[int] = field(default_factory=set)
     """Photos whose links need a look."""
     agreeing: dict[str, AlbumFolder] = field(default_factory=dict)
@@ -72,7 +73,7 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     found = _look(tree, expects_sidecars=expects_sidecars)
     albums: dict[str, Values] = defaultdict(dict)
     for name, folder in ledger.folders().items() if found.missing else ():
-        albums[_album(name)] |= folder.values
+        albums[album_of(name)] |= folder.values
     moves = sorted(_match(tree, found.missing, albums), key=lambda move: move.made) if found.missing else []
     # A backup may hold moves that were taken in long ago, and perhaps undone.
     known_until = tree.catalog.state.moves_known_until if tree.was_restored else 0
@@ -85,10 +86,17 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
         if to.name == before.name and links.matches(f"{tree.root}/{to.place}", before)
     ]
     ledger.unsettle(found.disturbed)
-    ledger.put_folders(found.agreeing | {entry.folder: AlbumFolder(albums[_album(entry.folder)]) for entry in followed})
-    if followed:
-        manifest.add(tree, followed)
-        ledger.update(put=followed)
+    ledger.put_folders(
+        found.agreeing | {entry.folder: AlbumFolder(albums[album_of(entry.folder)]) for entry in followed}
+    )
+    # What has left its album is struck off at once, so that it cannot be matched a second time.
+    left = [before for before, to, _ in moves if album_of(before.folder) != album_of(to.folder)]
+    if not tree.catalog.is_rehearsing:
+        for entry in left:
+            sidecars.set_in_album(f"{tree.path(entry)}.xmp", None)
+    if followed or left:
+        manifest.amend(tree, drop=left, put=followed)
+        ledger.update(drop=left, put=followed)
     with suppress(OSError):  # Corrections can be read from a tree that cannot be written.
         _note_users_files(tree, found, {entry.place for entry in followed}, started)
     return TakenIn({entry.place for entry in found.missing}, len(changes))
@@ -106,14 +114,9 @@ def _note_users_files(tree: Tree, found: _Findings, followed: set[str], started:
     """A file that arrived during the look may be a moved link whose absence the look missed, so it waits."""
     known = tree.users_files()
     places = {each.place for each in found.strangers if formats.extension(each.name) in formats.KNOWN} - followed
-    places |= found.saved_over
+    places |= found.taken_over
     settled = {p for p in places if p in known or os.lstat(f"{tree.root}/{p}").st_ctime < started - TICK_SECONDS}
     tree.note_users_files({place for place in known if os.path.dirname(place) not in found.searched} | settled)
-
-
-def _album(folder: str) -> str:
-    """The album that a folder is, or is a year of."""
-    return "/".join(folder.split("/")[:2])
 
 
 def _look(tree: Tree, *, expects_sidecars: bool) -> _Findings:
@@ -143,7 +146,10 @@ def _look(tree: Tree, *, expects_sidecars: bool) -> _Findings:
             others = (name for name in on_disk.keys() - listed.keys() if not name.endswith(".xmp"))
             found.strangers += [Stranger(folder, name) for name in others]
             found.searched.add(folder)
-            found.saved_over |= {f"{folder}/{name}" for name in replaced}
+            found.taken_over |= {f"{folder}/{name}" for name in replaced}
+            found.taken_over |= {
+                entry.place for entry in listed.values() if entry.kept == links.USERS_OWN and entry.name in on_disk
+            }
         else:
             found.disturbed |= {entry.photo_id for entry in listed.values()}
         if not (missing or untagged or replaced):
@@ -182,13 +188,15 @@ def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Itera
     # A second look finds a link that moved, during the first, into a folder already passed.
     strangers = _look(tree, expects_sidecars=False).strangers
     for stranger in sorted(strangers, key=lambda each: (each.name not in names, each.place)):
-        path, values = f"{tree.root}/{stranger.place}", albums[_album(stranger.folder)]
+        path, values = f"{tree.root}/{stranger.place}", albums[album_of(stranger.folder)]
         with suppress(FileNotFoundError):
             target = os.readlink(os.fsencode(path)) if os.path.islink(path) else None
             for entry in (
                 e for clue in (stranger.name, links.inode(files.identity(path)), target) for e in by_clue[clue]
             ):
-                is_candidate = entry not in matched and values and values.keys() == albums[_album(entry.folder)].keys()
+                is_candidate = (
+                    entry not in matched and values and values.keys() == albums[album_of(entry.folder)].keys()
+                )
                 if is_candidate and _is_same_link(tree, path, entry, was_there=stranger.place in theirs):
                     matched.add(entry)
                     yield Move(entry, stranger, _when(tree, path, entry))
@@ -198,7 +206,7 @@ def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Itera
 def _beside_year_folders(tree: Tree) -> Iterator[tuple[str, list[str]]]:
     """Each album of year folders, and each year folder in it that we did not make, with the names in it."""
     known = tree.catalog.ledger.folders()
-    for album in filter(tree.is_real, {_album(folder) for folder in known if folder != _album(folder)}):
+    for album in filter(tree.is_real, {album_of(folder) for folder in known if folder != album_of(folder)}):
         with suppress(FileNotFoundError, NotADirectoryError):
             years = [f"{album}/{name}" for name in os.listdir(f"{tree.root}/{album}") if YEAR.fullmatch(name)]
             for folder in (each for each in (album, *years) if each not in known and tree.is_real(each)):
@@ -218,9 +226,10 @@ def _is_same_link(tree: Tree, path: str, entry: Entry, *, was_there: bool) -> bo
     if entry.mode != "symlink" and links.inode(files.identity(path)) == links.inode(entry.identity):
         return True
     # It has the name of our link and other bytes, so it was moved and then saved over. A plain copy is no move.
-    photo = tree.catalog.photos.shown([entry.photo_id]).get(entry.photo_id)
-    is_old_copy = entry.mode != "symlink" and files.digest(path) == links.Source.of(entry).digest
-    return bool(photo and not is_old_copy and not links.shows(path, photo))
+    unedited = {tree.catalog.identities.of([entry.photo_id])[entry.photo_id].digest}
+    return files.digest(path) not in (
+        unedited if entry.mode == "symlink" else {*unedited, links.Source.of(entry).digest}
+    )
 
 
 def _when(tree: Tree, path: str, entry: Entry) -> float:
@@ -235,7 +244,7 @@ def _corrections(tree: Tree, moves: list[Move], albums: dict[str, Values]) -> li
     changes = {
         (before.photo_id, attribute): Change(before.photo_id, attribute, value, made)
         for before, to, made in moves
-        for attribute, value in albums[_album(to.folder)].items()
-        if value != albums[_album(before.folder)][attribute]
+        for attribute, value in albums[album_of(to.folder)].items()
+        if value != albums[album_of(before.folder)][attribute]
     }
     return [c for c in changes.values() if tree.catalog.corrections.latest(c.photo_id, c.attribute) != c.value]

@@ -91,6 +91,11 @@ def folder_of(album: Tags) -> str:
     return "/".join(safe(" + ".join(words)) for words in zip(*album, strict=True))
 
 
+def album_of(folder: str) -> str:
+    """The album that a folder is, or is a year of."""
+    return "/".join(folder.split("/")[:2])
+
+
 def safe(text: str) -> str:
     """A folder name that is valid on Linux, Samba and exFAT, and differs for different texts."""
     name = _shorten(UNSAFE.sub("_", text), 200)

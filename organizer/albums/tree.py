@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from organizer.albums.plan import album_of
 from organizer.catalog import Catalog
 from organizer.catalog.ledger import AlbumFolder, Entry, Values
 from organizer.library.scan import TREE_MARKER
@@ -99,8 +100,8 @@ class Tree:
         generation = max(state.generation, self.marker.generation if self.marker else 0) + 1
         owner = state.id, bytes(self.catalog.folder)
         # Whatever lies in a folder before we first use it is the user's.
-        new = [name for name in folders.keys() - known.keys() if os.path.isdir(f"{self.root}/{name}")]
-        found = {f"{name}/{file}" for name in new for file in os.listdir(f"{self.root}/{name}")}
+        new = {*folders, *map(album_of, folders)} - {*known, *map(album_of, known)}
+        found = {f"{n}/{file}" for n in new if os.path.isdir(path := f"{self.root}/{n}") for file in os.listdir(path)}
         theirs = sorted(map(os.fsencode, self.users_files() | found))
         self._save(Marker(*owner, generation, mode, sorted(every), every, theirs, cleaning))
         state.generation, state.tree = generation, self.root

@@ -59,6 +59,7 @@ class Writer:
         self._created_folders: set[str] = set()
         self._has_begun, self._follows_crash = False, self.catalog.state.is_writing
         self._settled = self.catalog.ledger.signatures()
+        self._is_first = not self.catalog.ledger.has_more_than(0)
         self._signatures = self._outdated()
 
     def diffs(self) -> Iterator[list[Diff]]:
@@ -82,7 +83,7 @@ class Writer:
             self._check_room()
         marker = self.tree.marker
         is_marked = marker and (marker.catalog, marker.is_cleaned) == (self.catalog.state.id, self._is_cleaning)
-        if (marker or self._signatures) and not (is_marked and manifest.is_current(self.tree)):
+        if (marker or self._signatures) and (not is_marked or manifest.needs_rewriting(self.tree)):
             self._begin()
         with progress("Writing albums", len(self._signatures)) as report:
             for number, diffs in enumerate(self.diffs()):
@@ -130,7 +131,7 @@ class Writer:
         if not self._has_begun and os.path.isdir(self.tree.root):
             self._has_begun = True
             # A marker that names this catalog vouches for the manifest, so the manifest comes first.
-            if not manifest.is_current(self.tree):
+            if manifest.needs_rewriting(self.tree):
                 manifest.rewrite(self.tree)
             self.tree.begin_change(self.plan.folders, self.options.link, cleaning=self._is_cleaning)
 
@@ -147,9 +148,8 @@ class Writer:
         reserved: set[str] = set()
         intended = {diff.photo_id: list(self._intend(diff, reserved, dropped)) for diff in diffs}
         if changing and self._has_begun:
-            manifest.append(
-                self.tree, {d.photo_id: d.stay + stuck[d.photo_id] + intended[d.photo_id] for d in changing}
-            )
+            lines = {d.photo_id: d.stay + stuck[d.photo_id] + intended[d.photo_id] for d in changing}
+            manifest.append(self.tree, lines, is_first=self._is_first)
         ledger.update(drop=dropped, put=(entry for entries in intended.values() for entry in entries))
 
         packed, done, settled = self.catalog.photos.own_metadata(diff.photo_id for diff in diffs), [], {}
@@ -164,7 +164,11 @@ class Writer:
             if is_whole and not stuck[diff.photo_id] and (signature := self._signatures[diff.photo_id]) is not None:
                 settled[diff.photo_id] = signature
         self._tagger.record()
-        ledger.update(put=done, settle=settled)
+        # A link that could not be made must not stay listed, or it would seem to have been moved.
+        failed = [entry for entry in done if not entry.identity]
+        if failed:
+            manifest.amend(self.tree, drop=failed, put=[])
+        ledger.update(drop=failed, put=(entry for entry in done if entry.identity), settle=settled)
 
     def _changes_manifest(self, diff: Diff) -> bool:
         is_edited = self._settled.get(diff.photo_id) not in (None, self._signatures[diff.photo_id])
