@@ -124,6 +124,7 @@ if __name__ == "__main__":
             print(f"Kills: {arguments.kills} rounds, all recovered. Landed mid-run: {dict(landed)}.")
         if arguments.events:
             soak(Workspace(Path(scratch, "soak")), arguments.events)
-        for seed in range(1000, 1000 + arguments.histories):
-            History(Workspace(Path(scratch, f"history{seed}")), seed).play(80)
-        print(f"Histories: {arguments.histories} of 80 steps, nothing lost.")
+        if arguments.histories:
+            for seed in range(1000, 1000 + arguments.histories):
+                History(Workspace(Path(scratch, f"history{seed}")), seed).play(80)
+            print(f"Histories: {arguments.histories} of 80 steps, nothing lost.")

@@ -108,8 +108,9 @@ def is_current(path: str, entry: Entry, mode: str, photo: Photo) -> bool:
         return False
     if mode == "symlink":
         return entry.proof == proof(mode, os.path.dirname(path), photo)
-    is_unchanged = entry.identity in (None, files.identity(path))
-    return (is_unchanged and Source.of(entry).digest == photo.digest) or _is_same_file(path, photo.path)
+    if mode == "hardlink" and os.path.exists(photo.path):
+        return _is_same_file(path, photo.path)  # Copying the tree turns hard links into copies.
+    return entry.identity in (None, files.identity(path)) and Source.of(entry).digest == photo.digest
 
 
 def find_spare(path: str, entry: Entry, photo: Photo | None, elsewhere: Iterable[str], root: str) -> Spare | None:

@@ -112,14 +112,18 @@ def _by_photo(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
     return grouped
 
 
-def _hard_link_identity(entry: Entry) -> str | None:
+def _hard_link_identity(tree: Tree, entry: Entry) -> str | None:
     if entry.mode != "hardlink":
         return None
-    return entry.identity or files.identity(os.path.realpath(Source.of(entry).path))
+    if entry.identity or os.path.lexists(tree.path(entry)):
+        return entry.identity  # In a copy of the tree it may not be a link at all, and is known by its content.
+    return files.identity(os.path.realpath(Source.of(entry).path))
 
 
 def _lines(tree: Tree, entries: Mapping[int, Iterable[Entry]]) -> Iterator[bytes]:
     identities = tree.catalog.identities.of(entries)
     for photo_id, own in entries.items():
-        links = [Link(e.folder, os.fsencode(e.name), e.mode, e.proof, e.kept, _hard_link_identity(e)) for e in own]
+        links = [
+            Link(e.folder, os.fsencode(e.name), e.mode, e.proof, e.kept, _hard_link_identity(tree, e)) for e in own
+        ]
         yield msgspec.json.encode(Line(photo_id, identities[photo_id], links)) + b"\n"

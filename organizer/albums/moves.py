@@ -5,41 +5,23 @@ Deleting or copying a link is none, and nor is moving it into a folder that the 
 """
 
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from organizer.albums import links, manifest, sidecars
-from organizer.albums.plan import UNDATED, album_of
+from organizer.albums.inspection import Findings, Stranger, look
+from organizer.albums.plan import album_of
 from organizer.albums.tree import Tree
 from organizer.catalog.corrections import Change
 from organizer.catalog.ledger import AlbumFolder, Entry, Values
 from organizer.library import formats
-from organizer.library.scan import Stamp
 from organizer.system import files
 
-CLOCK_SECONDS = 2
-"""File times can be this coarse, so a folder that changed more recently may change again and look the same."""
 TICK_SECONDS = 0.01
 """On a local disk, file times lag the clock by up to this."""
-YEAR = re.compile(rf"\d{{4}}|{UNDATED}")
-SIDECAR_CHECK_LIMIT = 20_000
-"""In a tree with more links than this, an edited sidecar is noticed when its photo moves, or by `doctor`."""
-
-
-class Stranger(NamedTuple):
-    """A file in an album that the ledger does not list."""
-
-    folder: str
-    name: str
-
-    @property
-    def place(self) -> str:
-        return f"{self.folder}/{self.name}"
 
 
 class Move(NamedTuple):
@@ -54,23 +36,10 @@ class TakenIn(NamedTuple):
     corrections: int = 0
 
 
-@dataclass
-class _Findings:
-    missing: list[Entry] = field(default_factory=list)
-    strangers: list[Stranger] = field(default_factory=list)
-    searched: set[str] = field(default_factory=set)
-    """The folders whose strangers are listed."""
-    taken_over: set[str] = field(default_factory=set)
-    """The places that the ledger lists, but that hold the user's files."""
-    disturbed: set[int] = field(default_factory=set)
-    """Photos whose links need a look."""
-    agreeing: dict[str, AlbumFolder] = field(default_factory=dict)
-
-
 def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     """Record moved links as corrections, each dated when it was made, and mark what needs repair."""
     ledger, started = tree.catalog.ledger, time.time()
-    found = _look(tree, expects_sidecars=expects_sidecars)
+    found = look(tree, expects_sidecars=expects_sidecars)
     albums: dict[str, Values] = defaultdict(dict)
     for name, folder in ledger.folders().items() if found.missing else ():
         albums[album_of(name)] |= folder.values
@@ -102,81 +71,13 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     return TakenIn({entry.place for entry in found.missing}, len(changes))
 
 
-def notice_edited_sidecars(tree: Tree) -> None:
-    """An edit leaves the folder's time alone, so this reads every sidecar."""
-    ledger = tree.catalog.ledger
-    if not ledger.has_more_than(SIDECAR_CHECK_LIMIT):
-        entries = (entry for entry in ledger.entries() if not entry.kept)
-        ledger.unsettle(e.photo_id for e in entries if sidecars.is_edited(sidecars.read(f"{tree.path(e)}.xmp")))
-
-
-def _note_users_files(tree: Tree, found: _Findings, followed: set[str], started: float) -> None:
+def _note_users_files(tree: Tree, found: Findings, followed: set[str], started: float) -> None:
     """A file that arrived during the look may be a moved link whose absence the look missed, so it waits."""
     known = tree.users_files()
     places = {each.place for each in found.strangers if formats.extension(each.name) in formats.KNOWN} - followed
     places |= found.taken_over
     settled = {p for p in places if p in known or os.lstat(f"{tree.root}/{p}").st_ctime < started - TICK_SECONDS}
     tree.note_users_files({place for place in known if os.path.dirname(place) not in found.searched} | settled)
-
-
-def _look(tree: Tree, *, expects_sidecars: bool) -> _Findings:
-    """Compare the folders that have changed with the ledger."""
-    found, ledger, still_since = _Findings(), tree.catalog.ledger, time.time() - CLOCK_SECONDS
-    for folder, known in ledger.folders().items():
-        path = f"{tree.root}/{folder}"
-        try:
-            now = Stamp.of(os.stat(path))
-            if (now.inode, now.ctime_ns) == (known.inode, known.ctime_ns):
-                continue
-            on_disk = _list(path)
-        except (FileNotFoundError, NotADirectoryError):
-            now, on_disk = Stamp(0, 0, 0, 0), {}
-        listed = ledger.in_folder(folder)
-        if any(name.startswith(files.ASIDE) for name in on_disk):
-            for name in (name + ending for name in listed for ending in ("", ".xmp")):
-                files.put_back(f"{path}/{name}")
-            on_disk = _list(path)
-        missing = listed.keys() - on_disk.keys()
-        untagged = {name for name in listed if f"{name}.xmp" not in on_disk} if expects_sidecars else set()
-        replaced = {name for name, entry in listed.items() if name in on_disk and _is_replaced(on_disk[name], entry)}
-        found.missing += [entry for name in missing | replaced for entry in ledger.at(folder, name)]
-        # Another inode means a folder that the user made, renamed into place or restored.
-        if known.inode in (None, now.inode):
-            found.disturbed |= {listed[name].photo_id for name in missing | untagged | replaced}
-            others = (name for name in on_disk.keys() - listed.keys() if not name.endswith(".xmp"))
-            found.strangers += [Stranger(folder, name) for name in others]
-            found.searched.add(folder)
-            found.taken_over |= {f"{folder}/{name}" for name in replaced}
-            found.taken_over |= {
-                entry.place for entry in listed.values() if entry.kept == links.USERS_OWN and entry.name in on_disk
-            }
-        else:
-            found.disturbed |= {entry.photo_id for entry in listed.values()}
-        if not (missing or untagged or replaced):
-            ctime = now.ctime_ns if now.ctime_ns / 1e9 < still_since else None
-            if (agreeing := AlbumFolder(known.values, now.inode, ctime)) != known:
-                found.agreeing[folder] = agreeing
-    for folder, names in _beside_year_folders(tree):
-        found.strangers += [Stranger(folder, name) for name in names]
-        found.searched.add(folder)
-    return found
-
-
-def _list(folder: str) -> dict[str, os.DirEntry[str]]:
-    with os.scandir(folder) as items:
-        return {item.name: item for item in items}
-
-
-def _is_replaced(item: os.DirEntry[str], entry: Entry) -> bool:
-    """Whether something was saved over a link. For a symbolic link, the folder's listing is enough to tell."""
-    if entry.mode == "symlink":
-        return not item.is_symlink()
-    if not entry.identity:
-        return False
-    now = files.identity(item.path)
-    # A hard link changes with its original. One that has no other name may be a new file on a reused inode.
-    is_shared = entry.mode == "hardlink" and now and item.stat(follow_symlinks=False).st_nlink > 1
-    return links.inode(now) != links.inode(entry.identity) if is_shared else now != entry.identity
 
 
 def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Iterator[Move]:
@@ -186,7 +87,7 @@ def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Itera
         by_clue[links.inode(entry.identity) or entry.proof].append(entry)
     names, theirs, matched = {entry.name for entry in missing}, tree.users_files(), set()
     # A second look finds a link that moved, during the first, into a folder already passed.
-    strangers = _look(tree, expects_sidecars=False).strangers
+    strangers = look(tree, expects_sidecars=False).strangers
     for stranger in sorted(strangers, key=lambda each: (each.name not in names, each.place)):
         path, values = f"{tree.root}/{stranger.place}", albums[album_of(stranger.folder)]
         with suppress(FileNotFoundError):
@@ -201,16 +102,6 @@ def _match(tree: Tree, missing: list[Entry], albums: dict[str, Values]) -> Itera
                     matched.add(entry)
                     yield Move(entry, stranger, _when(tree, path, entry))
                     break
-
-
-def _beside_year_folders(tree: Tree) -> Iterator[tuple[str, list[str]]]:
-    """Each album of year folders, and each year folder in it that we did not make, with the names in it."""
-    known = tree.catalog.ledger.folders()
-    for album in filter(tree.is_real, {album_of(folder) for folder in known if folder != album_of(folder)}):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            years = [f"{album}/{name}" for name in os.listdir(f"{tree.root}/{album}") if YEAR.fullmatch(name)]
-            for folder in (each for each in (album, *years) if each not in known and tree.is_real(each)):
-                yield folder, os.listdir(f"{tree.root}/{folder}")
 
 
 def _is_same_link(tree: Tree, path: str, entry: Entry, *, was_there: bool) -> bool:

@@ -13,15 +13,14 @@ from dataclasses import dataclass
 
 import msgspec
 
-from organizer.albums import links, manifest, sidecars, tags
+from organizer.albums import links, manifest, sidecars
 from organizer.albums.diff import Diff
 from organizer.albums.links import EDITED, USERS_OWN
-from organizer.albums.originals import Tagger
 from organizer.albums.plan import Plan
+from organizer.albums.tagging import Tagging
 from organizer.albums.tree import Tree
 from organizer.catalog.ledger import Entry
 from organizer.catalog.photos import Photo
-from organizer.library import xmp
 from organizer.library.scan import Stamp
 from organizer.library.xmp import OwnMetadata
 from organizer.settings.schema import Albums
@@ -52,10 +51,11 @@ class Writer:
         """
         self.tree, self.catalog, self.options = tree, tree.catalog, options
         self.plan, self._is_cleaning = plan or Plan(), plan is None
-        self.changes, self.was_overtaken = Changes(), False
+        self.changes = Changes()
+        self.was_overtaken = False
         """Whether the user changed the tree meanwhile, so that some photos are left for another round."""
-        self._known_tags, self._known_missing = known_tags, known_missing
-        self._tagger = Tagger(self.catalog, known_tags)
+        self._known_missing = known_missing
+        self._tagging = Tagging(tree, options, known_tags)
         self._created_folders: set[str] = set()
         self._has_begun, self._follows_crash = False, self.catalog.state.is_writing
         self._settled = self.catalog.ledger.signatures()
@@ -93,12 +93,11 @@ class Writer:
                 with self._excusing_hard_links(diffs):
                     self._carry_out([diff for diff in diffs if not diff.is_postponed])
                 report(number * CHUNK + len(diffs), len(self._signatures))
-        if self.options.tags == "originals" and not self._is_cleaning:
-            self._tagger.remove_orphans()
-            self._tagger.record()
+        if not self._is_cleaning:
+            self._tagging.remove_orphans()
         self.tree.prune()
         self.catalog.state.is_writing, self.catalog.state.is_cleaned = False, self._is_cleaning
-        self.changes.retagged += self._tagger.changed
+        self.changes.retagged += self._tagging.changed
         return self.changes
 
     def _outdated(self) -> dict[int, int | None]:
@@ -160,10 +159,12 @@ class Writer:
             ]
             done += made
             own = OwnMetadata.unpack(packed[diff.photo_id]) if diff.photo_id in packed else None
-            is_whole = own is not None and self._tag(diff, made, own) and all(entry.identity for entry in made)
+            is_whole = (
+                own is not None and self._tagging.update(diff, made, own) and all(entry.identity for entry in made)
+            )
             if is_whole and not stuck[diff.photo_id] and (signature := self._signatures[diff.photo_id]) is not None:
                 settled[diff.photo_id] = signature
-        self._tagger.record()
+        self._tagging.record()
         # A link that could not be made must not stay listed, or it would seem to have been moved.
         failed = [entry for entry in done if not entry.identity]
         if failed:
@@ -246,37 +247,6 @@ class Writer:
         except OSError as error:
             raise links.explain(error, entry.mode) from None
         return entry._replace(identity=files.identity(path))
-
-    def _tag(self, diff: Diff, entries: list[Entry], own: OwnMetadata) -> bool:
-        """Bring the photo's sidecars up to date. Returns False if that must be done again when its drive is back."""
-        if not (diff.photo and diff.placement):
-            return False
-        content, is_whole, wanted = None, True, diff.placement.tags
-        if self.options.tags == "albums":
-            documents, is_whole = self._users_sidecars(diff.photo)
-            content = tags.fresh(own.beneath(documents), wanted, self._known_tags)
-        staying = {entry.place for entry in diff.stay}
-        for entry in filter(lambda each: each.identity, entries):
-            is_changed = sidecars.set_in_album(f"{self.tree.path(entry)}.xmp", content)
-            self.changes.retagged += is_changed and entry.place in staying
-        if self.options.tags == "originals":
-            copies = [path for path in self.catalog.files.of_photo(diff.photo_id) if path != diff.photo.path]
-            for path in filter(self.catalog.sidecars.tagged_at, copies):
-                self._tagger.tag(diff.photo_id, path, wanted, own)
-            return self._tagger.tag(diff.photo_id, diff.photo.path, wanted, own)
-        self._tagger.keep_in_step(diff.photo.path, own)
-        return is_whole
-
-    def _users_sidecars(self, photo: Photo) -> tuple[list[xmp.Document], bool]:
-        """Those beside the original that can be read, and whether all were there."""
-        documents, is_whole = [], True
-        for path in self.catalog.sidecars.among(sidecars.beside(photo.path)):
-            content = None
-            with suppress(OSError, ValueError):
-                if (content := sidecars.read(path)) and sidecars.is_edited(content):
-                    documents.append(xmp.parse(content))
-            is_whole &= content is not None
-        return documents, is_whole
 
     @contextmanager
     def _excusing_hard_links(self, diffs: list[Diff]) -> Iterator[None]:

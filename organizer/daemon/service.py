@@ -123,7 +123,7 @@ class Daemon:
         log.info("Stopped")
 
     def _tick(self) -> None:
-        if self.catalog.integrity.is_deleted():
+        if not self._is_open or self.catalog.integrity.is_deleted():
             self._start_over()
         if (settings := self._follower.current()) != self.settings:
             self._reconfigure(settings)
@@ -151,13 +151,16 @@ class Daemon:
 
     def _open(self, folders: Sequence[str | Path]) -> None:
         """Take the data folder for this daemon alone. What was held before is let go."""
+        self._is_open = False
         self._held.close()
         self.catalog = self._held.enter_context(Catalog(self.settings.data_dir))
         self.catalog.roots.remember(self.settings, folders)
         for _ in range(5):  # `status` takes this lock for an instant, to see whether we hold it.
             if self._held.enter_context(attempt(self.catalog.folder, "daemon")):
                 self._check(self.settings)
-                return choosing.remember(self.settings)
+                choosing.remember(self.settings)
+                self._is_open = True
+                return
             time.sleep(0.05)
         self.stopping.set()
         raise OrganizerError(f"Another organizer daemon is already running on {self.catalog.folder}.")

@@ -8,7 +8,7 @@ from datetime import datetime
 import msgspec
 
 from organizer import __version__
-from organizer.albums import moves, plan, tags
+from organizer.albums import inspection, moves, plan, tags
 from organizer.albums.plan import Plan
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
@@ -90,7 +90,7 @@ def _look(tree: Tree, settings: Settings) -> moves.TakenIn:
     catalog, offline = tree.catalog, tree.catalog.state.offline
     catalog.photos.prefer(settings.albums.prefer)
     taken = user_changes.take_in(tree, settings)
-    moves.notice_edited_sidecars(tree)
+    inspection.notice_edited_sidecars(tree)
     if settings.albums.tags == "originals":
         paths = (f"{path}.xmp" for path in catalog.sidecars.tagged_paths())
         online = (path for path in paths if not any(is_within(path, folder) for folder in offline))

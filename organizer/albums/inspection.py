@@ -1,0 +1,124 @@
+"""Compares the album folders on disk with the ledger."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from organizer.albums import links, sidecars
+from organizer.albums.plan import UNDATED, album_of
+from organizer.albums.tree import Tree
+from organizer.catalog.ledger import AlbumFolder, Entry
+from organizer.library.scan import Stamp
+from organizer.system import files
+
+CLOCK_SECONDS = 2
+"""File times can be this coarse, so a folder that changed more recently may change again and look the same."""
+YEAR = re.compile(rf"\d{{4}}|{UNDATED}")
+SIDECAR_CHECK_LIMIT = 20_000
+"""In a tree with more links than this, an edited sidecar is noticed when its photo moves, or by `doctor`."""
+
+
+class Stranger(NamedTuple):
+    """A file in an album that the ledger does not list."""
+
+    folder: str
+    name: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.folder}/{self.name}"
+
+
+@dataclass
+class Findings:
+    missing: list[Entry] = field(default_factory=list)
+    strangers: list[Stranger] = field(default_factory=list)
+    searched: set[str] = field(default_factory=set)
+    """The folders whose strangers are listed."""
+    taken_over: set[str] = field(default_factory=set)
+    """The places that the ledger lists, but that hold the user's files."""
+    disturbed: set[int] = field(default_factory=set)
+    """Photos whose links need a look."""
+    agreeing: dict[str, AlbumFolder] = field(default_factory=dict)
+
+
+def look(tree: Tree, *, expects_sidecars: bool) -> Findings:
+    """Compare the folders that have changed with the ledger."""
+    found, ledger, still_since = Findings(), tree.catalog.ledger, time.time() - CLOCK_SECONDS
+    for folder, known in ledger.folders().items():
+        path = f"{tree.root}/{folder}"
+        try:
+            now = Stamp.of(os.stat(path))
+            if (now.inode, now.ctime_ns) == (known.inode, known.ctime_ns):
+                continue
+            on_disk = _list(path)
+        except (FileNotFoundError, NotADirectoryError):
+            now, on_disk = Stamp(0, 0, 0, 0), {}
+        listed = ledger.in_folder(folder)
+        if any(name.startswith(files.ASIDE) for name in on_disk):
+            for name in (name + ending for name in listed for ending in ("", ".xmp")):
+                files.put_back(f"{path}/{name}")
+            on_disk = _list(path)
+        missing = listed.keys() - on_disk.keys()
+        untagged = {name for name in listed if f"{name}.xmp" not in on_disk} if expects_sidecars else set()
+        replaced = {name for name, entry in listed.items() if name in on_disk and _is_replaced(on_disk[name], entry)}
+        found.missing += [entry for name in missing | replaced for entry in ledger.at(folder, name)]
+        # Another inode means a folder that the user made, renamed into place or restored.
+        if known.inode in (None, now.inode):
+            found.disturbed |= {listed[name].photo_id for name in missing | untagged | replaced}
+            others = (name for name in on_disk.keys() - listed.keys() if not name.endswith(".xmp"))
+            found.strangers += [Stranger(folder, name) for name in others]
+            found.searched.add(folder)
+            found.taken_over |= {f"{folder}/{name}" for name in replaced}
+            found.taken_over |= {
+                entry.place for entry in listed.values() if entry.kept == links.USERS_OWN and entry.name in on_disk
+            }
+        else:
+            found.disturbed |= {entry.photo_id for entry in listed.values()}
+        if not (missing or untagged or replaced):
+            ctime = now.ctime_ns if now.ctime_ns / 1e9 < still_since else None
+            if (agreeing := AlbumFolder(known.values, now.inode, ctime)) != known:
+                found.agreeing[folder] = agreeing
+    for folder, names in _beside_year_folders(tree):
+        found.strangers += [Stranger(folder, name) for name in names]
+        found.searched.add(folder)
+    return found
+
+
+def notice_edited_sidecars(tree: Tree) -> None:
+    """An edit leaves the folder's time alone, so this reads every sidecar."""
+    ledger = tree.catalog.ledger
+    if not ledger.has_more_than(SIDECAR_CHECK_LIMIT):
+        entries = (entry for entry in ledger.entries() if not entry.kept)
+        ledger.unsettle(e.photo_id for e in entries if sidecars.is_edited(sidecars.read(f"{tree.path(e)}.xmp")))
+
+
+def _list(folder: str) -> dict[str, os.DirEntry[str]]:
+    with os.scandir(folder) as items:
+        return {item.name: item for item in items}
+
+
+def _is_replaced(item: os.DirEntry[str], entry: Entry) -> bool:
+    """Whether something was saved over a link. For a symbolic link, the folder's listing is enough to tell."""
+    if entry.mode == "symlink":
+        return not item.is_symlink()
+    if not entry.identity:
+        return False
+    now = files.identity(item.path)
+    # A hard link changes with its original. One that has no other name may be a new file on a reused inode.
+    is_shared = entry.mode == "hardlink" and now and item.stat(follow_symlinks=False).st_nlink > 1
+    return links.inode(now) != links.inode(entry.identity) if is_shared else now != entry.identity
+
+
+def _beside_year_folders(tree: Tree) -> Iterator[tuple[str, list[str]]]:
+    """Each album of year folders, and each year folder in it that we did not make, with the names in it."""
+    known = tree.catalog.ledger.folders()
+    for album in filter(tree.is_real, {album_of(folder) for folder in known if folder != album_of(folder)}):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            years = [f"{album}/{name}" for name in os.listdir(f"{tree.root}/{album}") if YEAR.fullmatch(name)]
+            for folder in (each for each in (album, *years) if each not in known and tree.is_real(each)):
+                yield folder, os.listdir(f"{tree.root}/{folder}")
