@@ -159,9 +159,8 @@ class Writer:
             ]
             done += made
             own = OwnMetadata.unpack(packed[diff.photo_id]) if diff.photo_id in packed else None
-            is_whole = (
-                own is not None and self._tagging.update(diff, made, own) and all(entry.identity for entry in made)
-            )
+            is_tagged = own is not None and self._tagging.update(diff, made, own)
+            is_whole = is_tagged and all(entry.identity for entry in made)
             if is_whole and not stuck[diff.photo_id] and (signature := self._signatures[diff.photo_id]) is not None:
                 settled[diff.photo_id] = signature
         self._tagging.record()
