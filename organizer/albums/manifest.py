@@ -6,7 +6,6 @@ A link is listed before it is made. The file is appended to, and written anew wh
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ import msgspec
 from organizer.albums.links import Source
 from organizer.albums.tree import MANIFEST_NAME, Tree
 from organizer.catalog.identities import Identity
-from organizer.catalog.ledger import Entry
+from organizer.catalog.ledger import Entry, by_photo
 from organizer.catalog.state import ManifestSize
 from organizer.system import files
 
@@ -80,7 +79,7 @@ def rewrite(tree: Tree) -> None:
     ids = ledger.linked_photos()
     with files.replacing(path) as partial, partial.open("wb") as file:
         for start in range(0, len(ids), CHUNK):
-            file.writelines(_lines(tree, _by_photo(ledger.of_photos(ids[start : start + CHUNK]))))
+            file.writelines(_lines(tree, by_photo(ledger.of_photos(ids[start : start + CHUNK]))))
     tree.catalog.state.manifest_size = ManifestSize(size := path.stat().st_size, size)
 
 
@@ -102,14 +101,7 @@ def amend(tree: Tree, *, drop: list[Entry], put: list[Entry]) -> None:
     if is_current(tree) and not tree.catalog.is_rehearsing:
         ids, dropped = {entry.photo_id for entry in (*drop, *put)}, set(drop)
         staying = [entry for entry in tree.catalog.ledger.of_photos(ids) if entry not in dropped]
-        append(tree, {photo_id: [] for photo_id in ids} | _by_photo([*staying, *put]))
-
-
-def _by_photo(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
-    grouped = defaultdict(list)
-    for entry in entries:
-        grouped[entry.photo_id].append(entry)
-    return grouped
+        append(tree, {photo_id: [] for photo_id in ids} | by_photo([*staying, *put]))
 
 
 def _hard_link_identity(tree: Tree, entry: Entry) -> str | None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from organizer.albums import links, manifest, sidecars
+from organizer.albums import links, manifest
 from organizer.albums.inspection import Findings, Stranger, look
 from organizer.albums.plan import album_of
 from organizer.albums.tree import Tree
@@ -62,7 +62,7 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     left = [before for before, to, _ in moves if album_of(before.folder) != album_of(to.folder)]
     if not tree.catalog.is_rehearsing:
         for entry in left:
-            sidecars.set_in_album(f"{tree.path(entry)}.xmp", None)
+            tree.remove_sidecar(entry)
     if followed or left:
         manifest.amend(tree, drop=left, put=followed)
         ledger.update(drop=left, put=followed)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from organizer.albums import sidecars
 from organizer.albums.plan import album_of
 from organizer.catalog import Catalog
 from organizer.catalog.ledger import AlbumFolder, Entry, Values
@@ -133,6 +134,14 @@ class Tree:
         if not os.path.isdir(path := f"{self.root}/{folder}"):
             self.catalog.ledger.note_new_folder(folder)
             os.makedirs(path, exist_ok=True)
+
+    def remove_sidecar(self, entry: Entry) -> bool:
+        """Remove the sidecar of a link that is leaving. Returns False if it has been edited, and so stays."""
+        path = f"{self.path(entry)}.xmp"
+        is_passed_on = any(each.photo_id != entry.photo_id for each in self.catalog.ledger.at(entry.folder, entry.name))
+        if is_passed_on or not self.is_real(entry.folder) or (content := sidecars.read(path)) is None:
+            return True
+        return not sidecars.is_edited(content) and sidecars.remove(path, content)
 
     def prune(self) -> None:
         """Remove our folders that hold nothing, and forget those that hold nothing of ours."""

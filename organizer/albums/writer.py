@@ -6,7 +6,6 @@ at the moment of removal, and overwrites none.
 
 import hashlib
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from organizer.albums.links import EDITED, USERS_OWN
 from organizer.albums.plan import Plan
 from organizer.albums.tagging import Tagging
 from organizer.albums.tree import Tree
-from organizer.catalog.ledger import Entry
+from organizer.catalog.ledger import Entry, by_photo
 from organizer.catalog.photos import Photo
 from organizer.library.scan import Stamp
 from organizer.library.xmp import OwnMetadata
@@ -66,14 +65,16 @@ class Writer:
         """The work to be done, some photos at a time."""
         ids = sorted(self._signatures)
         for start in range(0, len(ids), CHUNK):
-            chunk, entries = ids[start : start + CHUNK], defaultdict(list)
-            for entry in self.catalog.ledger.of_photos(chunk):
-                entries[entry.photo_id].append(entry)
-                if self._follows_crash:
+            chunk = ids[start : start + CHUNK]
+            listed = self.catalog.ledger.of_photos(chunk)
+            if self._follows_crash:
+                for entry in listed:
                     sidecars.remove_if_empty(f"{self.tree.path(entry)}.xmp")
+            entries = by_photo(listed)
             photos = self.catalog.photos.shown(i for i in chunk if i in self.plan.placements)
             diffs = (
-                Diff(i, photos.get(i), self.plan.placements[i] if i in photos else None, entries[i]) for i in chunk
+                Diff(i, photos.get(i), self.plan.placements[i] if i in photos else None, entries.get(i, []))
+                for i in chunk
             )
             yield [diff.compare(self.tree, self.options, self._known_missing) for diff in diffs]
 
@@ -116,7 +117,7 @@ class Writer:
         # While a lost catalog is being built again, the links of the photos that it has yet to reach stay.
         offline = catalog.state.offline
         for photo_id, path in () if self._is_cleaning else catalog.identities.awaited().items():
-            if catalog.files.at(path).queued is not None or any(files.is_within(path, away) for away in offline):
+            if catalog.files.at(path).queued is not None or files.is_within_any(path, offline):
                 outdated.pop(photo_id, None)
         return outdated
 
@@ -178,23 +179,15 @@ class Writer:
         """Remove what is no longer wanted, and return the entries that the user has touched meanwhile."""
         stuck = []
         for entry in diff.forget:
-            self._remove_sidecar(entry)
+            self.tree.remove_sidecar(entry)
         for entry, spare, has_edited_sidecar in diff.remove:
-            if (has_edited_sidecar or self._remove_sidecar(entry)) and links.remove(
+            if (has_edited_sidecar or self.tree.remove_sidecar(entry)) and links.remove(
                 self.tree.path(entry), entry, spare
             ):
                 self.changes.removed += 1
             else:
                 stuck.append(entry)
         return stuck
-
-    def _remove_sidecar(self, entry: Entry) -> bool:
-        """Returns False if it has been edited, and so stays."""
-        path = f"{self.tree.path(entry)}.xmp"
-        is_passed_on = any(each.photo_id != entry.photo_id for each in self.catalog.ledger.at(entry.folder, entry.name))
-        if is_passed_on or not self.tree.is_real(entry.folder) or (content := sidecars.read(path)) is None:
-            return True
-        return not sidecars.is_edited(content) and sidecars.remove(path, content)
 
     def _intend(self, diff: Diff, reserved: set[str], dropped: set[Entry]) -> Iterator[Entry]:
         """Choose a name in each folder."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from organizer.catalog.database import Subject, beneath
 from organizer.catalog.photos import Photos
 from organizer.library.scan import Folder
-from organizer.system.files import is_within
+from organizer.system.files import is_within, is_within_any
 
 
 class Folders(Subject):
@@ -17,7 +17,7 @@ class Folders(Subject):
     def record(self, seen: Mapping[str, Folder], offline: list[str]) -> None:
         """What is known of the offline folders stays."""
         before = self.all()
-        now = {**seen, **{p: folder for p, folder in before.items() if any(is_within(p, away) for away in offline)}}
+        now = {**seen, **{p: folder for p, folder in before.items() if is_within_any(p, offline)}}
         rows = [
             folder._asdict() | {"path": os.fsencode(path), "target": folder.target and os.fsencode(folder.target)}
             for path, folder in now.items()

@@ -70,7 +70,7 @@ class Identities(Subject):
         name, model = os.fsencode(path), self._db.state.embedding_model
         for earlier in self._db.column("SELECT photo_id FROM predecessors WHERE path = ?", name):
             if earlier != photo_id:
-                is_kin = bool(self._digests(earlier) & self._digests(photo_id))
+                is_kin = bool(self._fingerprints(earlier).keys() & self._fingerprints(photo_id))
                 if not (is_kin or is_same_picture(self._appearance(earlier, model), self._appearance(photo_id, model))):
                     continue
                 # Two shots of a burst can swap names, so likeness alone never overrules a photo's own correction.
@@ -142,15 +142,15 @@ class Identities(Subject):
             LEFT JOIN vectors ON photo_id = photos.id AND model = ? WHERE photos.id = ?"""
         return Appearance(*self._db.rows(query, model, photo_id)[0])
 
-    def _digests(self, photo_id: int) -> set[bytes]:
-        query = "SELECT digest FROM photos WHERE id = ?1 UNION SELECT digest FROM versions WHERE photo_id = ?1"
-        return set(self._db.column(query, photo_id))
-
-    def _inherit_versions(self, earlier: int, photo_id: int) -> None:
+    def _fingerprints(self, photo_id: int) -> dict[bytes, bytes]:
+        """By digest, for the photo as it is and as it has been."""
         query = """SELECT digest, fingerprint FROM photos WHERE id = ?1
             UNION SELECT digest, fingerprint FROM versions WHERE photo_id = ?1"""
-        rows = self._db.rows(query, earlier)
-        self._db.put("versions", [{"photo_id": photo_id, "digest": d, "fingerprint": f} for d, f in rows])
+        return dict(self._db.rows(query, photo_id))
+
+    def _inherit_versions(self, earlier: int, photo_id: int) -> None:
+        versions = self._fingerprints(earlier).items()
+        self._db.put("versions", [{"photo_id": photo_id, "digest": d, "fingerprint": f} for d, f in versions])
 
     def _inherit_corrections(self, earlier: int, photo_id: int, *, overrule: bool) -> None:
         query = f"""SELECT {", ".join(CORRECTION_FIELDS)} FROM corrections theirs WHERE photo_id = ?1 AND NOT EXISTS

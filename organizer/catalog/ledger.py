@@ -8,6 +8,7 @@ Each album folder is listed with how it looked when it last agreed with its entr
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -33,6 +34,13 @@ class Entry(NamedTuple):
     def place(self) -> str:
         """Its path within the tree."""
         return f"{self.folder}/{self.name}"
+
+
+def by_photo(entries: Iterable[Entry]) -> dict[int, list[Entry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[entry.photo_id].append(entry)
+    return grouped
 
 
 class AlbumFolder(NamedTuple):

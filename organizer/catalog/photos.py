@@ -11,7 +11,7 @@ from typing import NamedTuple
 from organizer.catalog.database import LISTED, Subject, listed
 from organizer.encoder.task import Embedded
 from organizer.library.scan import Stamp
-from organizer.system.files import digest, is_within
+from organizer.system.files import digest, is_within_any
 
 PAIR_SECONDS = 5
 
@@ -156,7 +156,7 @@ class Photos(Subject):
 
         def best(photo_id: int) -> bytes | None:
             def rank(path: bytes) -> tuple[object, ...]:
-                is_away = any(is_within(os.fsdecode(path), folder) for folder in offline)
+                is_away = is_within_any(os.fsdecode(path), offline)
                 return is_away, path != shown[photo_id], len(path), path
 
             return None if photo_id in lesser else min(candidates[photo_id], key=rank, default=None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from organizer.catalog.database import LISTED, Subject, listed
+from organizer.catalog.database import Subject
 from organizer.catalog.ledger import Ledger
 from organizer.library.scan import Stamp
 
@@ -60,8 +60,8 @@ class Sidecars(Subject):
             self._db.delete("sidecars", [{"path": os.fsencode(path)} for path, stamp in changed.items() if not stamp])
             self._db.put("sidecars", rows)
 
-    def tagged(self, photo_ids: Iterable[int] | None = None) -> list[Tagged]:
-        return self._select("1") if photo_ids is None else self._select(f"photo_id IN {LISTED}", listed(photo_ids))
+    def tagged(self) -> list[Tagged]:
+        return self._select("1")
 
     def tagged_paths(self) -> list[str]:
         return list(map(os.fsdecode, self._db.column("SELECT path FROM tagged")))

@@ -67,7 +67,7 @@ class Key(Generic[T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
-        (self._type,) = typing.get_args(typing.get_type_hints(owner)[name])
+        (self._type,) = typing.get_args(owner.__annotations__[name])
 
     def __get__(self, state: "State", owner: type) -> T:
         row = state._sqlite.execute("SELECT value FROM state WHERE key = ?", (self._name,)).fetchone()

@@ -11,7 +11,7 @@ from organizer.jobs import scanning, user_changes
 from organizer.jobs.regrouping import ROUNDS, Preview, known_tags
 from organizer.library import formats
 from organizer.settings.schema import Settings
-from organizer.system.files import is_within
+from organizer.system.files import is_within_any
 
 AWAY = "its drive is away, so `organizer clean` must run again when that is back"
 
@@ -66,7 +66,7 @@ def _tagged_originals(tagger: Tagger, settings: Settings) -> tuple[list[Tagged],
         tagged |= {path: tagger.recall(path, 0, {}) for path in photos}
 
     def is_away(path: str) -> bool:
-        is_scanned = any(is_within(path, root) for root in roots) and not any(is_within(path, o) for o in offline)
+        is_scanned = is_within_any(path, roots) and not is_within_any(path, offline)
         return not (is_scanned or os.path.lexists(path) or os.path.lexists(f"{path}.xmp"))
 
     away = {path: each for path, each in tagged.items() if is_away(path)}

@@ -26,16 +26,12 @@ def check(catalog: Catalog, settings: Configuration) -> None:
     source, last = settings.source, choosing.remembered(settings.data_dir)
     if source.content is None and not last:
         _check_ran_with_defaults(catalog, settings)
-    is_cut_short = last and last.path == source.path and last != source and _begins(last.content, source.content)
-    if is_cut_short and catalog.state.tree not in (None, albums):
+    is_cut_short = last and last.path == source.path and last != source and source.is_beginning_of(last)
+    if source.content and is_cut_short and catalog.state.tree not in (None, albums):
         raise UsageError(
             f"{source.path} looks half saved: it has lost its end, and with it `albums.path` ({catalog.state.tree}). "
             "If the albums should move, write the new path on a whole line."
         )
-
-
-def _begins(whole: bytes | None, part: bytes | None) -> bool:
-    return bool(whole and part and whole.startswith(part))
 
 
 def _check_holds_no_photos(key: str, spellings: set[str], rules: Rules) -> None:

@@ -9,7 +9,7 @@ from organizer.encoder import spec
 from organizer.encoder.task import Embedded
 from organizer.library.formats import Failure
 from organizer.settings.schema import Settings
-from organizer.system.files import is_within
+from organizer.system.files import is_within_any
 from organizer.system.locks import exclusive
 from organizer.system.terminal import progress
 
@@ -25,7 +25,7 @@ def measure_library(catalog: Catalog, settings: Settings) -> None:
     with exclusive(catalog.folder, "measuring"):
         offline = catalog.state.offline
         waiting = catalog.photos.unmeasured().items()
-        online = {path: photo for path, photo in waiting if not any(is_within(path, folder) for folder in offline)}
+        online = {path: photo for path, photo in waiting if not is_within_any(path, offline)}
         measure(catalog, settings, {path: photo for path, photo in online.items() if os.path.isfile(path)})
 
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 
 class Stage(enum.Flag):
-    NONE = 0
     MOVES = enum.auto()
     """Take in the links that the user has moved. Every stage that depends on corrections implies it."""
     SCAN = enum.auto()

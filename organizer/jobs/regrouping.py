@@ -17,7 +17,7 @@ from organizer.jobs import checkpoints, classifying, finding, training, user_cha
 from organizer.jobs.classifiers import digest
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
-from organizer.system.files import is_within
+from organizer.system.files import is_within_any
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ def _look(tree: Tree, settings: Settings) -> moves.TakenIn:
     inspection.notice_edited_sidecars(tree)
     if settings.albums.tags == "originals":
         paths = (f"{path}.xmp" for path in catalog.sidecars.tagged_paths())
-        online = (path for path in paths if not any(is_within(path, folder) for folder in offline))
+        online = (path for path in paths if not is_within_any(path, offline))
         catalog.sidecars.record(dict.fromkeys(catalog.sidecars.among(p for p in online if not os.path.lexists(p))))
     return taken
 

@@ -9,7 +9,7 @@ from organizer.catalog import Catalog
 from organizer.library import formats, scan
 from organizer.library.scan import Listing, Stamp
 from organizer.settings.schema import Settings
-from organizer.system.files import is_within
+from organizer.system.files import is_within_any
 from organizer.system.locks import exclusive
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def scan_library(catalog: Catalog, settings: Settings) -> None:
         pictures, sidecars = _split(listing.files)
 
         def gone(before: Mapping[str, Stamp]) -> list[str]:
-            return sorted(p for p in before.keys() - listing.files.keys() if not any(is_within(p, o) for o in offline))
+            return sorted(p for p in before.keys() - listing.files.keys() if not is_within_any(p, offline))
 
         catalog.files.record(known, pictures, gone(known))
         catalog.queue.resume_parked(pictures)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from organizer.library import formats
-from organizer.system.files import is_within
+from organizer.system.files import is_within, is_within_any
 
 TREE_MARKER = ".organizer-albums"
 """A folder that holds this file is an album tree. The folders that the file lists are never indexed."""
@@ -127,7 +127,7 @@ class Listing:
             now = self.folders.get(path)
             unmounted = before.is_mount and not (now and now.is_mount)
             swapped_for_empty = now and path in self.empty and now.inode != before.inode
-            if (unmounted or swapped_for_empty) and any(is_within(path, root) for root in roots):
+            if (unmounted or swapped_for_empty) and is_within_any(path, roots):
                 away.add(path)
         return sorted(away)
 
@@ -234,4 +234,4 @@ class _Walk:
         if target == link:
             return False
         leads_up = any(is_within(root, target) for root in self.rules.roots)
-        return leads_up or any(is_within(target, ours) for ours in self.rules.ours) or self.rules.admits(target)
+        return leads_up or is_within_any(target, self.rules.ours) or self.rules.admits(target)

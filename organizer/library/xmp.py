@@ -50,7 +50,7 @@ class OwnMetadata(msgspec.Struct, array_like=True):
         for document in documents:
             for field, items in keywords(document).items():
                 found[field] = list(dict.fromkeys((*found.get(field, ()), *items)))
-            for description in document.xpath("//rdf:RDF/rdf:Description", namespaces={"rdf": RDF}):
+            for description in _descriptions(document):
                 prefixes = description.nsmap | prefixes
                 taken = attributes.keys() | elements.keys()
                 attributes |= {n: v for n, v in description.items() if n not in taken and _is_repeated(n, v)}
@@ -108,8 +108,7 @@ def parse(content: bytes) -> Document:
 def properties(document: Document, field: str) -> list[Any]:
     """The elements of one field, in any of the document's top-level descriptions."""
     names = {qualified(field), qualified(field).replace("/}", "}")}  # Microsoft spells its namespace both ways.
-    descriptions = (each for root in document.iter(f"{{{RDF}}}RDF") for each in root.iterchildren(DESCRIPTION))
-    return [element for description in descriptions for element in description.iterchildren(*names)]
+    return [element for description in _descriptions(document) for element in description.iterchildren(*names)]
 
 
 def keywords(document: Document) -> Keywords:
@@ -126,6 +125,10 @@ def qualified(field: str) -> str:
     """A field's name as lxml spells it."""
     prefix, name = field.split(":")
     return f"{{{NAMESPACES[prefix]}}}{name}"
+
+
+def _descriptions(document: Document) -> list[Any]:
+    return [each for root in document.iter(f"{{{RDF}}}RDF") for each in root.iterchildren(DESCRIPTION)]
 
 
 def _items(element: Any) -> list[str]:

@@ -62,7 +62,7 @@ class Follower:
         except (UsageError, OSError) as error:
             log.error("%s The last good configuration stays in force.", describe(error))
             return
-        is_beginning = (old.source.content or b"").startswith(new.source.content or b"")
+        is_beginning = new.source.is_beginning_of(old.source)
         if new == held or not (is_beginning or set(old.source.keys) - set(new.source.keys)):
             self._current = new
         elif (new.library, new.albums, new.model) == (old.library, old.albums, old.model):

@@ -99,6 +99,9 @@ class Source(Struct):
     keys: list[str] = []
     """The top-level keys that it sets."""
 
+    def is_beginning_of(self, other: "Source") -> bool:
+        return (other.content or b"").startswith(self.content or b"")
+
 
 class Configuration(Settings):
     """Settings that know where they came from, so that a catalog can remember it."""
