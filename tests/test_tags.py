@@ -258,6 +258,9 @@ def test_no_sidecar_can_replace_darktables_history(beside):
         library.execute("CREATE TABLE film_rolls AS SELECT 1 id, ? folder", [str(beside.library)])
         library.execute("CREATE TABLE images AS SELECT 7 id, 1 film_id, 'red0.jpg' filename")
         library.execute("CREATE TABLE history AS SELECT 7 imgid")
+    # A photo that is only named like a second version must not hide what the library says about the first.
+    beside.add("red2.jpg", "red0_01.jpg")
+    (namesake := beside.library / "red0_01.jpg.xmp").write_text(document(more=HISTORY))
     (edited := beside.library / "red1.jpg.xmp").write_text(document(more=HISTORY))
     export = paint(beside.library / "export.jpg", "green", 78, xmp=document("Café", more=HISTORY).encode())
     beside.sync()
@@ -265,6 +268,8 @@ def test_no_sidecar_can_replace_darktables_history(beside):
     assert b"darktable" not in (beside.library / "export.jpg.xmp").read_bytes()
     assert (beside.library / "export.jpg.xmp").stat().st_mtime <= export.stat().st_mtime
     edited.unlink()
+    for path in (namesake, beside.library / "red0_01.jpg"):
+        path.unlink()
     beside.sync()
     assert sidecars(beside) == ["blue0.jpg.xmp", "blue1.jpg.xmp", "export.jpg.xmp"]
     assert ["darktable" in each["reason"] for each in beside.json("status")["kept"]] == [True, True]

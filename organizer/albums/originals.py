@@ -172,8 +172,9 @@ class Tagger:
     def _is_edited_in_darktable(self, photo: str) -> bool:
         """It has a history in darktable's library, or a sidecar for a second version of it."""
         stem, extension = os.path.splitext(photo)
-        if xmp.has_darktable_history(sidecars.read(f"{stem}_01{extension}.xmp") or b""):
-            return not os.path.lexists(f"{stem}_01{extension}")
+        second = f"{stem}_01{extension}"
+        if xmp.has_darktable_history(sidecars.read(f"{second}.xmp") or b"") and not os.path.lexists(second):
+            return True
         return bool(self._darktable_edits) and os.path.realpath(photo) in self._darktable_edits
 
     @cached_property
