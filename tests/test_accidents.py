@@ -123,6 +123,8 @@ def test_an_empty_list_of_folders_is_recovered(space):
         ('library: "a\\ud800"', "surrogate"),
         ('attributes: {pet: "cat, d\\udc80g"}', "surrogate"),
         (f"exclude: [&a {'x' * 400_000}{', *a' * 90_000}]", "limit"),
+        # Stripping the space would copy the text once for each alias, which takes 36 GB.
+        (f"exclude: [&a '{'x' * 400_000} '{', *a' * 90_000}]", "limit"),
         (f"attributes:\n  a: &a [{'v,' * 50_000}]\n" + "".join(f"  b{n}: *a\n" for n in range(9000)), "limit"),
     ],
     ids=lambda text: text[:24],
