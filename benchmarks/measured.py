@@ -50,6 +50,11 @@ class Lab:
         return self._build(self.is_test | (self.is_even & np.isin(self.sources, list(SETS.values())[1:])), [])
 
     @functools.cached_property
+    def search_network(self):
+        """It lacks the test sources, and all the action photos."""
+        return self._build(self.is_test | (self.sources == "action"), [])
+
+    @functools.cached_property
     def sparse_network(self):
         """It lacks the test sources, the even-numbered action photos, and the rows of whatever is left out."""
         without = [concept for each in TYPED["new concepts"] for concept in each.concepts.values()]

@@ -81,7 +81,11 @@ def every_command(site, inside, outside, size):
         ("query, library photo", ["query", inside, "--attr", "style"], 5),
         ("query, outside photo", ["query", outside, "--attr", "style"], 5),
         ("query --text", ["query", "--text", "a dog on a beach"], 3),
-        ("query --where", ["query", inside, "--where", "location=street"], 1),
+        ("query --text, with names", ["query", "--text", "dog Berlin 2010"], 3),
+        ("query --text, a file name", ["query", "--text", inside.stem], 3),
+        ("query --where, by example", ["query", inside, "--where", "location=street"], 3),
+        ("query --where alone", ["query", "--where", "country=Germany", "--where", "rating>=1", "--json"], 3),
+        ("query --where event, first", ["query", "--where", "event!=unsorted"], 1),
         ("label", ["label", inside, "color=pink"], 1),
         ("duplicates", ["duplicates"], 1),
     ):

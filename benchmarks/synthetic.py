@@ -6,16 +6,32 @@ It writes the tables directly, because indexing a million files would take days.
 import os
 import sqlite3
 from contextlib import closing
+from datetime import datetime, timedelta
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
-from organizer.catalog import opening, photos
+from organizer.catalog import opening
+from organizer.library import formats
+from organizer.library.facts import Facts
 from organizer.library.features import VECTOR
 from organizer.library.scan import Stamp
 from organizer.system.arrays import unit
 
 BLOCK = 1000
+HOME = (52.52, 13.4)
+
+
+def invented_facts(number):
+    """Fifteen photos in a day, and of every hundred days ten on a trip. A third of the photos have no position."""
+    day, chance = number // 15 % 9000, Random(number)
+    time = datetime(2001, 1, 1, 9) + timedelta(days=day - day % 3, seconds=chance.randrange(40_000))
+    trip = Random(day // 100)
+    north, east = (trip.uniform(38, 50), trip.uniform(-5, 25)) if day % 100 < 10 else HOME
+    position = (north + chance.gauss(0, 0.05), east + chance.gauss(0, 0.05)) if number % 3 else None
+    people = [f"Person {name}" for name in chance.sample("ABCDEFGH", chance.randrange(3))]
+    return Facts([time.isoformat()], position=position, camera="Maker One", rating=chance.randrange(6), people=people)
 
 
 def grow(site, real, count):
@@ -42,16 +58,20 @@ def grow(site, real, count):
                 os.mknod(path := os.fsencode(f"{folder}/IMG_{number:07}.jpg"), 0o644)
                 hashes = {"digest": random.bytes(32), "fingerprint": random.bytes(16), "layout": random.bytes(64)}
                 palette, tone, packed = real_rows[seed]
+                facts = invented_facts(number)
                 rows["photos"].append(
-                    hashes | {"id": number, "path": path, "kind": "image", "palette": palette, "tone": tone}
+                    hashes
+                    | {"id": number, "path": path, "kind": "image", "palette": palette, "tone": tone}
+                    | {"own_time": facts.own_time, "width": 4000, "height": 3000}
                 )
-                rows["own_metadata"].append({"photo_id": number, "packed": packed})
+                rows["own_metadata"].append({"photo_id": number, "packed": packed, "facts": facts.pack()})
                 stamp = Stamp.of(os.stat(path))._asdict()
-                rows["files"].append(stamp | {"path": path, "stem": photos.stem(path), "photo_id": number})
+                rows["files"].append(stamp | {"path": path, "stem": formats.stem(path), "photo_id": number})
                 rows["vectors"].append({"photo_id": number, "model": model, "vector": vector.tobytes()})
             with database.writing():
                 for table, each in rows.items():
                     database.put(table, each)
+                database.note_undescribed(numbers)
                 database.note_change()
         database.state.model = database.state.embedding_model = model
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from organizer.albums import links, plan, sidecars
 from organizer.settings.schema import AttributeSettings, Settings
 from organizer.system.errors import OrganizerError
+from tests.samples import packet
 from tests.workspace import Workspace, snapshot
 
 MODES = ("symlink", "hardlink", "copy")
@@ -62,7 +63,8 @@ def test_odd_and_colliding_names_are_linked_and_stay_put(space):
 
 
 def test_year_folders_and_date_prefixes(space):
-    space.sql("UPDATE photos SET taken = '2024-06-30T12:00:00' WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
+    (space.library / "red0.jpg.xmp").write_text(packet({"exif:DateTimeOriginal": "2024-06-30T12:00:00"}))
+    space.index()
     space.configure(attributes=["color", "month"], albums={"year_folders": True, "date_prefix": True})
     space.regroup()
     assert space.links()[2:] == ["red/2024/2024-06-30 red0.jpg", "red/undated/undated red1.jpg"]

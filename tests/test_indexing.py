@@ -14,7 +14,7 @@ from PIL import ExifTags, Image
 from organizer.jobs import indexing, scanning
 from organizer.library import scan
 from organizer.library.scan import Folder, Listing, Rules
-from tests.test_pictures import write_video
+from tests.samples import write_video
 from tests.workspace import age, paint, wait_for
 
 
@@ -153,7 +153,7 @@ def test_a_live_photo_is_one_entry_and_an_unrelated_clip_is_its_own(space):
     exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: "2024:06:30 12:00:01"}
     for seed, (stem, created) in enumerate((("live", "2024-06-30T10:00:02Z"), ("other", "2021-01-01T10:07:00Z"))):
         paint(space.library / f"{stem}.jpg", "green", 50 + seed, exif=exif)
-        age(write_video(space.library / f"{stem}.mov", ("green", "yellow")[seed], created))
+        age(write_video(space.library / f"{stem}.mov", ("green", "yellow")[seed], {"creation_time": created}))
     space.sync()
     assert {link.split("/")[1] for link in space.links()[2:]} >= {"live.jpg", "other.jpg", "other.mov"}
     assert len(space.links()) == 7
@@ -165,7 +165,7 @@ def test_a_live_photo_is_one_entry_and_an_unrelated_clip_is_its_own(space):
 def test_the_user_chooses_between_raw_and_jpeg_and_corrections_hold_for_both(space):
     space.add("red5.jpg", "red0.nef")
     space.index()
-    space.sql("UPDATE photos SET taken = '2024-06-30T12:00:00'")
+    space.sql("UPDATE photos SET own_time = '2024-06-30T12:00:00'")
     space.sql("UPDATE photos SET kind = 'raw' WHERE CAST(path AS TEXT) LIKE '%.nef'")
     space.run("label", space.library / "red0.jpg", "color=pink")
     for prefer, linked in (("raw", "pink/red0.nef"), ("jpeg", "pink/red0.jpg")):

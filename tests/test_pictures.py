@@ -2,16 +2,16 @@ import io
 import struct
 import zlib
 
-import av
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
-from organizer.library import formats, jpeg_xl, palette, pictures, places
+from organizer.library import embedded, formats, jpeg_xl, palette, pictures
 from organizer.library.colors import COLORS
 from organizer.library.formats import Unreadable
-from tests.workspace import PAINTS, SHARED, needs_shared, paint
+from tests.samples import LISBON, exif
+from tests.workspace import SHARED, needs_shared, paint
 
 
 def middle(path):
@@ -33,9 +33,7 @@ def test_content_decides_the_format_whatever_the_name(tmp_path, kind):
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_pictures_come_upright(tmp_path, kind, orientation):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    path = paint(tmp_path / "x.jpg", format=kind, exif=exif)
+    path = paint(tmp_path / "x.jpg", format=kind, exif=exif(Orientation=orientation))
     with path.open("rb") as file:
         expected = np.asarray(ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
     assert np.array_equal(pictures.read(str(path), 224).cover, expected)
@@ -73,34 +71,18 @@ def test_bad_files_are_refused_with_a_reason(tmp_path):
         formats.check_size("x.tif", 3 * 10**9)
 
 
-@pytest.mark.parametrize(("degrees", "expected"), [((38, 42, 36), (38.71, -38.71)), ((0, 0, 0), (None, None))])
-def test_time_and_position_are_read(tmp_path, degrees, expected):
-    exif = Image.Exif()
-    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: degrees, 3: "W", 4: degrees}
-    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: "2024:06:30 12:00:01"}
-    found = pictures.read(str(paint(tmp_path / "x.jpg", exif=exif)), 224).metadata
-    assert found.taken == "2024-06-30T12:00:01"
-    assert (found.latitude, found.longitude) == pytest.approx(expected)
+@pytest.mark.parametrize("is_from_jpeg", [True, False])
+def test_jpeg_xl_is_upright_and_its_compressed_exif_is_read(tmp_path, is_from_jpeg):
+    import pillow_jxl  # noqa: F401
 
-
-def test_a_city_stands_for_its_districts_and_the_ocean_has_no_name():
-    assert places.lookup([(38.697, -9.206), (-45, -125)]) == [("Lisbon", "Portugal"), ("", "")]
-
-
-def write_video(path, color, created="2024-06-30T10:00:02Z"):
-    with av.open(path, "w") as container:
-        container.metadata["creation_time"] = created
-        track = container.add_stream("mpeg4", 10, width=320, height=240)
-        for _ in range(30):
-            container.mux(track.encode(av.VideoFrame.from_image(Image.new("RGB", (320, 240), PAINTS[color]))))
-        container.mux(track.encode())
-    return path
-
-
-def test_a_video_gives_a_few_frames(tmp_path):
-    picture = pictures.read(str(write_video(tmp_path / "x.mp4", "blue")), 224)
-    assert (len(picture.frames), picture.metadata.kind) == (3, "video")
-    assert COLORS[palette.measure(picture.cover)[0].argmax()] == "blue"
+    tags = exif("2020:01:02 03:04:05", LISBON, Orientation=6 if is_from_jpeg else 1)
+    source, path = str(paint(tmp_path / "x.jpg", exif=tags)), str(tmp_path / "x.jxl")
+    Image.open(source).save(path, lossless_jpeg=is_from_jpeg, lossless=True, compress_metadata=True, use_container=True)
+    assert b"brobExif" in (tmp_path / "x.jxl").read_bytes()
+    picture = pictures.read(path, 224)
+    assert np.array_equal(picture.cover, pictures.read(source, 224).cover)
+    _, facts = embedded.read(path, picture.metadata)
+    assert (facts.own_time, facts.position) == ("2020-01-02T03:04:05", pytest.approx(LISBON))
 
 
 @pytest.mark.parametrize("name", sorted(set(COLORS) - {"brown"}))

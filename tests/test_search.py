@@ -60,6 +60,9 @@ def test_other_wordings_are_understood_and_reported(space, wording, meant):
 
 def test_words_find_their_photo_and_nonsense_finds_nothing(full):
     assert names(full, "--text", "a tabby cat") == ["chelsea.png"]
+    assert names(full, "--text", "a cat") == ["chelsea.png"]
+    assert "astronaut.png" in names(full, "--text", "person")
+    assert set(names(full, "--text", "red")) >= {f"red{n}.jpg" for n in range(6)}
     assert names(full, "--text", "zxcv plorgh mnbv") == []
     assert len(names(full, "--text", "zxcv plorgh mnbv", "--loose")) == 10
     assert names(full, full.library / "red0.jpg", "--text", "a cup of coffee") == ["coffee.png"]
@@ -116,6 +119,11 @@ def test_output_suits_where_it_goes(space):
         (["photos/red0.jpg", "--where", "color=bleu"], "Did you mean 'blue'"),
         (["missing.jpg"], "no file"),
         ([], "--text"),
+        (["red", "car"], "--text 'red car'"),
+        (["--where", "rating"], "put quotes around"),
+        (["--where", "color>red"], "can be compared"),
+        (["--where", "rating>=many"], "not a rating"),
+        (["--since", "2020", "--until", "2019"], "later than"),
     ],
 )
 def test_mistakes_name_their_cause(space, arguments, message):
@@ -135,12 +143,3 @@ def test_a_saved_search_that_waits_for_examples_holds_up_no_other_album(space):
     space.configure(attributes={"color": None, "pile": ["alpha", "beta"]}, searches=searches)
     assert "stays empty" in space.run("regroup").stderr
     assert [link.split("/")[0] for link in space.links("saved searches")] == ["look"] * 4
-
-
-def test_duplicates_lists_exact_and_near_copies(full):
-    full.add("coffee.png", "again/coffee.png")
-    Image.open(full.library / "chelsea.png").reduce(2).save(full.library / "small.jpg", quality=70)
-    age(full.library / "small.jpg")
-    full.index()
-    groups = [(g["kind"], [Path(path).name for path in g["paths"]]) for g in full.json("duplicates")]
-    assert groups == [("exact", ["coffee.png"] * 2), ("near", ["chelsea.png", "small.jpg"])]

@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from organizer.settings import json_schema, load
-from organizer.settings.vocabulary import Attributes, built_in, fold
+from organizer.settings.values import fold
+from organizer.settings.vocabulary import Attributes, built_in
 from organizer.system.errors import UsageError
 from organizer.system.files import bundled
 

@@ -88,9 +88,9 @@ def _has_our_sidecar(tree: Tree, folder: str, name: str) -> bool:
     if not tags.is_sealed(content := sidecars.read(f"{tree.root}/{folder}/{name}.xmp") or b""):
         return False
     shelf, album, *_ = folder.split("/")
-    values = dict(tags.found_in(xmp.keywords(xmp.parse(content))))
-    tagged_album = tuple((attribute, values.get(attribute, UNSORTED)) for attribute in shelf.split(" + "))
-    return shelf == plan.SEARCHES or plan.folder_of(tagged_album) == f"{shelf}/{album}"
+    found = tags.found_in(xmp.keywords(xmp.parse(content)))
+    choices = ([tag for tag in found if tag[0] == name] or [(name, UNSORTED)] for name in shelf.split(" + "))
+    return shelf == plan.SEARCHES or f"{shelf}/{album}" in map(plan.folder_of, itertools.product(*choices))
 
 
 class _Finder:

@@ -7,7 +7,7 @@ Deleting or copying a link is none, and nor is moving it into a folder that the 
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from organizer.albums.tree import Tree
 from organizer.catalog.corrections import Change
 from organizer.catalog.ledger import AlbumFolder, Entry, Values
 from organizer.library import formats
+from organizer.settings.values import amendment
 from organizer.system import files
 
 TICK_SECONDS = 0.01
@@ -36,8 +37,11 @@ class TakenIn(NamedTuple):
     corrections: int = 0
 
 
-def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
-    """Record moved links as corrections, each dated when it was made, and mark what needs repair."""
+def take_in(tree: Tree, *, expects_sidecars: bool, several: Container[str]) -> TakenIn:
+    """Record moved links as corrections, each dated when it was made, and mark what needs repair.
+
+    `several` names the attributes of which a photo can have more than one value.
+    """
     ledger, started = tree.catalog.ledger, time.time()
     found = look(tree, expects_sidecars=expects_sidecars)
     albums: dict[str, Values] = defaultdict(dict)
@@ -46,7 +50,7 @@ def take_in(tree: Tree, *, expects_sidecars: bool) -> TakenIn:
     moves = sorted(_match(tree, found.missing, albums), key=lambda move: move.made) if found.missing else []
     # A backup may hold moves that were taken in long ago, and perhaps undone.
     known_until = tree.catalog.state.moves_known_until if tree.was_restored else 0
-    if changes := _corrections(tree, [move for move in moves if move.made >= known_until], albums):
+    if changes := _corrections(tree, [move for move in moves if move.made >= known_until], albums, several):
         tree.catalog.corrections.add(changes, "moved")
     # A link that was renamed or edited as well is the user's from then on.
     followed = [
@@ -130,12 +134,14 @@ def _when(tree: Tree, path: str, entry: Entry) -> float:
     return max(moved, tree.catalog.state.moves_known_until) if entry.identity else moved
 
 
-def _corrections(tree: Tree, moves: list[Move], albums: dict[str, Values]) -> list[Change]:
+def _corrections(tree: Tree, moves: list[Move], albums: dict[str, Values], several: Container[str]) -> list[Change]:
     """Only the values that differ between the two albums, and that the photo has not been given already."""
-    changes = {
-        (before.photo_id, attribute): Change(before.photo_id, attribute, value, made)
-        for before, to, made in moves
-        for attribute, value in albums[album_of(to.folder)].items()
-        if value != albums[album_of(before.folder)][attribute]
-    }
-    return [c for c in changes.values() if tree.catalog.corrections.latest(c.photo_id, c.attribute) != c.value]
+    latest, changes = tree.catalog.corrections.latest, dict[tuple[int, str], Change]()
+    for before, to, made in moves:
+        for attribute, value in albums[album_of(to.folder)].items():
+            if value != (left := albums[album_of(before.folder)][attribute]):
+                key = before.photo_id, attribute
+                if attribute in several:
+                    value = amendment(changes[key].value if key in changes else latest(*key), [value], [left])
+                changes[key] = Change(*key, value, made)
+    return [change for key, change in changes.items() if latest(*key) != change.value]

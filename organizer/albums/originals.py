@@ -39,6 +39,7 @@ class Tagger:
         self._results: list[Tagged] = []
         self._cleared: list[str] = []
         self._stamps: dict[str, Stamp | None] = {}
+        self._shared: set[str] = set()
 
     def tag(self, photo_id: int, photo: str, wanted: Tags, own: OwnMetadata) -> bool:
         """Returns False if the photo is away. A sidecar that must be left alone is listed with the reason."""
@@ -102,8 +103,8 @@ class Tagger:
         """Tell the catalog what has been done since the last call."""
         self.catalog.sidecars.put_tagged(self._results)
         self.catalog.sidecars.drop_tagged(self._cleared)
-        self.catalog.sidecars.record(self._stamps, are_ours=True)
-        self._results, self._cleared, self._stamps = [], [], {}
+        self.catalog.sidecars.record_ours(self._stamps, self._shared)
+        self._results, self._cleared, self._stamps, self._shared = [], [], {}, set()
 
     def _write(self, photo: str, wanted: Tags, own: OwnMetadata, earlier: Additions) -> Additions:
         path, *lightroom = sidecars.beside(photo)
@@ -136,6 +137,7 @@ class Tagger:
         is_theirs = sidecars.is_edited(existing)
         if existing and is_theirs:
             self._back_up(path, existing)
+            self._shared.add(path)
         if content is None:
             if not sidecars.remove(path, existing or b""):
                 raise ValueError("another program changed it meanwhile")

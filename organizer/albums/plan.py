@@ -6,11 +6,12 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from organizer.settings.schema import UNSORTED, Settings
+from organizer.settings.values import split
 
 SEARCHES = "saved searches"
 UNDATED = "undated"
@@ -51,8 +52,9 @@ def make(
     values: Mapping[str, list[str]],
     searches: Mapping[str, set[int]],
     years: Mapping[int, str],
+    several: Container[str] = (),
 ) -> Plan:
-    """`values` has a column for each attribute, in the order of `ids`."""
+    """`values` has a column for each attribute, in the order of `ids`. Those in `several` may list more than one."""
     found_by: dict[int, tuple[str, ...]] = {}
     for name, members in searches.items():
         found_by |= {photo: (*found_by.get(photo, ()), name) for photo in members}
@@ -62,8 +64,15 @@ def make(
     distinct = {_Row(*row): photos for row, photos in alike.items()}
 
     groups = [[name] for name in settings.attributes] + settings.combine
-    meanings = {row: dict(zip(values, row.values, strict=True)) for row in distinct}
-    albums = {row: [tuple((n, meanings[row][n]) for n in group) for group in groups] for row in distinct}
+
+    def tags_of(name: str, stored: str) -> list[Tag]:
+        return [(name, value) for value in (name in several and split(stored)) or [stored]]
+
+    meanings = {row: dict(zip(values, map(tags_of, values, row.values), strict=True)) for row in distinct}
+    albums = {
+        row: [album for group in groups for album in itertools.product(*map(meanings[row].__getitem__, group))]
+        for row in distinct
+    }
     sizes: Counter[Tags] = Counter()
     for row, photos in distinct.items():
         sizes.update(dict.fromkeys(albums[row], len(photos)))
@@ -80,7 +89,7 @@ def make(
         if settings.albums.year_folders:
             folders = {f"{folder}/{row.year}": meaning for folder, meaning in folders.items()}
         plan.folders |= folders
-        tags = tuple((name, value) for name, value in meanings[row].items() if value != UNSORTED)
+        tags = tuple((name, value) for each in meanings[row].values() for name, value in each if value != UNSORTED)
         key = hashlib.sha256(ascii((tuple(folders), tags)).encode()).digest()
         plan.placements |= dict.fromkeys(photos, Placement(tuple(folders), tags, key))
     return plan
@@ -121,7 +130,7 @@ def names(path: str, fingerprint: bytes, date: str | None) -> Iterator[str]:
 def could_be_named(name: str, path: str) -> bool:
     """Whether `names` gives this name for a path, with some date and some suffix."""
     stem, extension = map(re.escape, os.path.splitext(os.path.basename(path)))
-    return bool(re.fullmatch(rf"((\d{{4}}-\d\d-\d\d|{UNDATED}) )?{stem}(~[0-9a-f]{{6}})?{extension}", name))
+    return bool(re.fullmatch(rf"((\d{{4}}(-\d\d){{0,2}}|{UNDATED}) )?{stem}(~[0-9a-f]{{6}})?{extension}", name))
 
 
 def _suffix(content: bytes) -> str:

@@ -42,7 +42,7 @@ def is_edited(content: bytes | None) -> bool:
 def beside(photo: str) -> list[str]:
     """Where a photo's sidecars may be: first as digiKam and darktable name them, then as Lightroom does."""
     stem, _ = os.path.splitext(photo)
-    return [f"{photo}.xmp", f"{stem}.xmp", f"{stem}.XMP"]
+    return [f"{photo}.xmp", f"{photo}.XMP", f"{stem}.xmp", f"{stem}.XMP"]
 
 
 def create(path: str, content: bytes) -> None:

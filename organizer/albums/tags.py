@@ -35,9 +35,22 @@ def spellings(tags: Iterable[Tag]) -> set[str]:
 
 def found_in(keywords: Keywords) -> list[Tag]:
     """The tags that stand in all three fields, each in our spelling. No other program writes that."""
-    paths = (item.split("/") for item in keywords.get(xmp.TAGS_LIST, ()) if item.count("/") == 2)
-    candidates = [(attribute, value) for prefix, attribute, value in paths if prefix == PREFIX]
+    candidates = _shaped_like_ours(keywords)
     return [tag for tag in candidates if all(_spell(tag, field) in keywords.get(field, ()) for field in SEPARATORS)]
+
+
+def users_keywords(keywords: Keywords) -> Keywords:
+    """Without our tags, in whichever fields and pieces other programs have passed them on."""
+    if not any(PREFIX in item for items in keywords.values() for item in items):
+        return keywords
+    shaped = _shaped_like_ours(keywords)
+    theirs = _without_ours(keywords, spellings(shaped))
+    flat = keywords.get(xmp.SUBJECT, [])
+    echoes = {
+        word for tag in shaped if _spell(tag, xmp.SUBJECT) not in flat or PREFIX in flat for word in (PREFIX, *tag)
+    }
+    echoes -= _words(theirs)
+    return theirs | {xmp.SUBJECT: [item for item in theirs.get(xmp.SUBJECT, ()) if item not in echoes]}
 
 
 def fresh(own: OwnMetadata, tags: Tags, known: Set[str]) -> bytes:
@@ -107,6 +120,12 @@ def seal(content: bytes) -> bytes:
 
 def is_sealed(content: bytes) -> bool:
     return seal(content[: -len(seal(b""))]) == content
+
+
+def _shaped_like_ours(keywords: Keywords) -> list[Tag]:
+    """Any field may be the one that spells a value exactly, since each replaces its own separator."""
+    paths = (item.split(separator) for field, separator in SEPARATORS.items() for item in keywords.get(field, ()))
+    return list(dict.fromkeys((path[1], path[2]) for path in paths if len(path) == 3 and path[0] == PREFIX))
 
 
 def _spell(tag: Tag, field: str) -> str:

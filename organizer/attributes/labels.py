@@ -11,7 +11,8 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from organizer.library import formats
-from organizer.settings.vocabulary import Attributes, fold
+from organizer.settings.values import fold
+from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import UsageError
 
 log = logging.getLogger(__name__)

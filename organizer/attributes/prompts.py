@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass, field
 
 from organizer.settings.schema import UNSORTED
-from organizer.settings.vocabulary import TEMPLATES, Vocabulary, built_in, fold
+from organizer.settings.values import fold
+from organizer.settings.vocabulary import TEMPLATES, Vocabulary, built_in
 
 ADDED_CONFIDENCE = 0.4
 """A value that is added to built-in ones takes photos from them, so it must be surer than other typed values."""

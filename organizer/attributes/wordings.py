@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import yaml
 
-from organizer.settings.vocabulary import Attributes, built_in, fold
+from organizer.settings.values import fold
+from organizer.settings.vocabulary import RESERVED, Attributes, built_in
 from organizer.system.arrays import Floats, unit
 from organizer.system.errors import UsageError, unknown
 from organizer.system.files import bundled
@@ -35,7 +36,9 @@ def interpret(
     encode_known: Callable[[list[str]], Mapping[str, Floats]],
 ) -> str:
     """The attribute's name. Raises `UsageError` for a typing error, and for words that fit no attribute clearly."""
-    words, known = fold(wording).strip("?"), examples() | {fold(name): name for name in attributes.names}
+    # "Where the camera is" and "the people in it" do not mean the attributes that have those words for names.
+    names = (name for name in attributes.names if name in RESERVED or name in attributes.vocabularies)
+    words, known = fold(wording).strip("?"), examples() | {fold(name): name for name in names}
     name = known.get(words, known.get(f"the {words}"))
     if name is None and words and len(words) <= MAX_LENGTH:
         if len(mentioned := _mentioned(words, known)) > 1 and LISTING.search(words):

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Self
 from organizer.catalog.assignments import Assignments
 from organizer.catalog.backups import Backups
 from organizer.catalog.checkpoints import Checkpoints
+from organizer.catalog.copies import Copies
 from organizer.catalog.corrections import Corrections
 from organizer.catalog.database import Database
+from organizer.catalog.descriptions import Descriptions
 from organizer.catalog.files import Files
 from organizer.catalog.folders import Folders
 from organizer.catalog.identities import Identities
@@ -24,6 +26,7 @@ from organizer.catalog.photos import Photos
 from organizer.catalog.queue import Queue
 from organizer.catalog.roots import Roots
 from organizer.catalog.sidecars import Sidecars
+from organizer.catalog.words import Words
 
 if TYPE_CHECKING:
     from organizer.catalog.index import Index
@@ -44,6 +47,9 @@ class Catalog:
         self.queue = Queue(self._database)
         self.photos = Photos(self._database)
         self.identities = Identities(self._database)
+        self.descriptions = Descriptions(self._database)
+        self.words = Words(self._database)
+        self.copies = Copies(self._database)
         self.corrections = Corrections(self._database)
         self.backups = Backups(self._database)
         self.assignments = Assignments(self._database)

@@ -1,7 +1,7 @@
 """Each photo's value of an attribute, as the last regroup assigned it or as its file records it."""
 
+import itertools
 import sys
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from organizer.catalog.database import Subject
 from organizer.catalog.state import Criteria
 from organizer.catalog.undo import Undo
-from organizer.library import places
+from organizer.settings.values import SEPARATOR
 
 CHUNK = 100_000
 
@@ -43,35 +43,43 @@ class Assignments(Subject):
         return {name: value for name in self._db.state.classified if (value := self._db.value(query, name, photo_id))}
 
     def values(self, attribute: str) -> list[str]:
-        return self._db.column("SELECT DISTINCT value FROM assignments WHERE attribute = ?", attribute)
+        stored = self._db.column("SELECT DISTINCT value FROM assignments WHERE attribute = ?", attribute)
+        if attribute not in self.with_several_values():
+            return stored
+        return sorted({value for each in stored for value in each.split(SEPARATOR)})
+
+    def with_several_values(self) -> set[str]:
+        return {name for name, criteria in self._db.state.criteria.items() if criteria.has_several}
+
+    def photos_in(self, attribute: str, value: str) -> list[int]:
+        """In no order, and whether or not they are shown. The attribute has one value for each photo."""
+        return self._db.column("SELECT photo_id FROM assignments WHERE attribute = ? AND value = ?", attribute, value)
 
     def restored(self, attribute: str) -> dict[int, str]:
         """The photos that an undo has put back, and that stay there for now."""
         return Undo(self._db).restored(attribute)
-
-    def recorded(self, attribute: str) -> dict[int, str]:
-        """The value of an attribute that is read from the file, for the shown photos that have one."""
-        if attribute in ("place", "country"):
-            self._locate()
-        column = {"year": "substr(taken, 1, 4)", "month": "substr(taken, 1, 7)"}.get(attribute, attribute)
-        rows = self._db.rows(f"SELECT id, {column}, country FROM photos WHERE path IS NOT NULL AND {column} != ''")
-        if attribute != "place":
-            return {photo: value for photo, value, _ in rows}
-        countries = defaultdict(set)
-        for _, city, country in rows:
-            countries[city].add(country)
-        return {photo: f"{city}, {country}" if len(countries[city]) > 1 else city for photo, city, country in rows}
 
     def albums(self, attributes: Sequence[str]) -> list[Album]:
         """Each combination of the attributes' values that a shown photo has."""
         values = ", ".join(f"a{n}.value" for n in range(len(attributes)))
         sureness = " + ".join(f"a{n}.confidence" for n in range(len(attributes)))
         query = f"SELECT count(*), id, max({sureness}), {values} FROM {_joined(len(attributes))} GROUP BY {values}"
-        return [Album(found, size, surest) for size, surest, _, *found in self._db.rows(query, *attributes)]
+        several, albums = self.with_several_values(), dict[tuple[str, ...], Album]()
+        for size, surest, _, *stored in self._db.rows(query, *attributes):
+            listed = (
+                v.split(SEPARATOR) if name in several else [v] for name, v in zip(attributes, stored, strict=True)
+            )
+            for found in itertools.product(*listed):
+                album = albums.get(found, Album(list(found), 0, surest))
+                albums[found] = album._replace(size=album.size + size)
+        return list(albums.values())
 
     def members(self, attributes: Sequence[str], values: Sequence[str]) -> list[int]:
         """Newest first, then surest first."""
-        matches = " AND ".join(f"a{n}.value = ?" for n in range(len(attributes)))
+        several, among = self.with_several_values(), "instr('|' || a{}.value || '|', '|' || ? || '|')"
+        matches = " AND ".join(
+            (among if name in several else "a{}.value = ?").format(n) for n, name in enumerate(attributes)
+        )
         query = f"SELECT id FROM {_joined(len(attributes))} AND {matches} ORDER BY taken DESC, a0.confidence DESC, id"
         return self._db.column(query, *attributes, *values)
 
@@ -104,12 +112,6 @@ class Assignments(Subject):
             state.classified, state.classified_batch = list(classified), last_batch
             state.criteria = {name: each.criteria for name, each in classified.items()}
             state.advice = [each.advice for each in classified.values() if each.advice]
-
-    def _locate(self) -> None:
-        query = "SELECT id, latitude, longitude FROM photos WHERE latitude NOT NULL AND place IS NULL"
-        if positions := {photo_id: (latitude, longitude) for photo_id, latitude, longitude in self._db.rows(query)}:
-            names = zip(positions, places.lookup(list(positions.values())), strict=True)
-            self._db.update("photos", "id", [{"id": i, "place": place, "country": land} for i, (place, land) in names])
 
 
 def _joined(count: int) -> str:

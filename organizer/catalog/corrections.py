@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from organizer.catalog.assignments import Assignments
 from organizer.catalog.backups import Backups
 from organizer.catalog.database import Subject
 from organizer.catalog.photos import Photos
 from organizer.catalog.undo import Undo
+from organizer.settings.values import amended
 from organizer.system.errors import UsageError
 
 
@@ -73,7 +75,9 @@ class Corrections(Subject):
             for attribute in by_attribute.keys() & self._db.state.classified:
                 ids, sure = by_attribute[attribute], {"attribute": attribute, "confidence": 1}
                 undo.note_displaced(attribute, ids, batch)
-                self._db.put("assignments", [sure | {"photo_id": i, "value": self.latest(i, attribute)} for i in ids])
+                self._db.put(
+                    "assignments", [sure | {"photo_id": i, "value": self._assigned(i, attribute)} for i in ids]
+                )
             undo.forget_distant_followers(batch)
             self._db.state.last_batch = batch
             self._db.note_change()
@@ -86,6 +90,13 @@ class Corrections(Subject):
     def undo_batch(self, batch: int) -> int:
         """Remove a batch's corrections, put back the photos that it moved, and return how many there were."""
         return self._undo("batch", batch)
+
+    def _assigned(self, photo_id: int, attribute: str) -> str | None:
+        """What a photo's assignment becomes by its latest correction."""
+        latest, assignments = self.latest(photo_id, attribute), Assignments(self._db)
+        if latest and attribute in assignments.with_several_values():
+            return amended(assignments.of_photo(photo_id).get(attribute), latest)
+        return latest
 
     def _undo(self, column: str, number: int) -> int:
         undo = Undo(self._db)

@@ -60,6 +60,10 @@ class Database:
         """Record that albums may be out of date. Call it inside the transaction that made them so."""
         self.state.changes += 1
 
+    def note_undescribed(self, photo_ids: Iterable[int]) -> None:
+        """Record that the files, names or sidecars of these photos have changed."""
+        self.put("undescribed", [{"photo_id": photo_id} for photo_id in sorted(set(photo_ids))])
+
     @contextmanager
     def writing(self) -> Iterator["Connection"]:
         """A transaction. It takes the write lock at once, so it waits its turn and never fails midway for it."""

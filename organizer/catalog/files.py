@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from organizer.catalog.database import Subject, beneath
 from organizer.catalog.identities import Identities
-from organizer.catalog.photos import Photos, stem
+from organizer.catalog.photos import Photos
+from organizer.library.formats import stem
 from organizer.library.scan import Stamp
 
 CHUNK = 20_000

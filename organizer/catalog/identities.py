@@ -15,7 +15,8 @@ from organizer.catalog.photos import Photos
 from organizer.encoder.task import Embedded
 from organizer.library.edits import Appearance, is_same_picture
 
-DESCRIBING_FIELDS = ("digest", "fingerprint", "layout", "taken", "palette")
+IDENTITY_COLUMNS = {name: name for name in ("digest", "fingerprint", "layout", "palette")} | {"taken": "own_time"}
+"""The column for each field of `Identity` that describes the picture."""
 CORRECTION_FIELDS = ("batch", "attribute", "value", "made", "source")
 
 
@@ -40,8 +41,8 @@ class Identity(msgspec.Struct, kw_only=True, omit_defaults=True):
 class Identities(Subject):
     def store(self, model: str, path: str | None, content_digest: bytes, found: Embedded) -> int:
         """Record what a worker found in a file, and return the photo's id. `path` is None outside the library."""
-        read = ("fingerprint", "kind", "taken", "latitude", "longitude", "palette", "tone", "layout")
-        row = {name: getattr(found, name) for name in read} | {"digest": content_digest, "place": None, "country": None}
+        read = ("fingerprint", "kind", "own_time", "width", "height", "palette", "tone", "layout")
+        row = {name: getattr(found, name) for name in read} | {"digest": content_digest}
         with self._db.writing():
             photo_id = Photos(self._db).with_digest(content_digest)
             earlier = self._earlier_version(model, path, content_digest, found) if path and not photo_id else None
@@ -58,7 +59,7 @@ class Identities(Subject):
                     self._inherit_versions(earlier, photo_id)
                     self._inherit_corrections(earlier, photo_id, overrule=True)
             self._db.put("vectors", [{"photo_id": photo_id, "model": model, "vector": found.vector}])
-            Photos(self._db).store_own_metadata(photo_id, found.own_metadata)
+            Photos(self._db).store_own_metadata(photo_id, found)
         return photo_id
 
     def note_predecessors(self, held: Iterable[tuple[str, int | None]]) -> None:
@@ -79,11 +80,11 @@ class Identities(Subject):
 
     def of(self, ids: Iterable[int]) -> dict[int, Identity]:
         wanted = listed(ids)
-        query = f"""SELECT id, {", ".join(DESCRIBING_FIELDS)}, coalesce(path,
+        query = f"""SELECT id, {", ".join(IDENTITY_COLUMNS.values())}, coalesce(path,
             (SELECT path FROM files WHERE photo_id = id), (SELECT path FROM predecessors WHERE photo_id = id))
             FROM photos WHERE id IN {LISTED}"""
         found = {
-            photo_id: Identity(**dict(zip((*DESCRIBING_FIELDS, "path"), row, strict=True)))
+            photo_id: Identity(**dict(zip((*IDENTITY_COLUMNS, "path"), row, strict=True)))
             for photo_id, *row in self._db.rows(query, wanted)
         }
         versions = f"SELECT photo_id, digest, fingerprint FROM versions WHERE photo_id IN {LISTED}"
@@ -96,7 +97,8 @@ class Identities(Subject):
         with self._db.writing():
             photo_id = Photos(self._db).with_digest(identity.digest) or self._indexed_version(identity)
             if not photo_id:
-                photo_id = self._db.add("photos", {name: getattr(identity, name) for name in DESCRIBING_FIELDS})
+                row = {column: getattr(identity, name) for name, column in IDENTITY_COLUMNS.items()}
+                photo_id = self._db.add("photos", row)
                 self.note_predecessors([(os.fsdecode(identity.path), photo_id)] if identity.path else [])
             self._db.put("versions", [msgspec.structs.asdict(v) | {"photo_id": photo_id} for v in identity.earlier])
         return photo_id
@@ -117,7 +119,7 @@ class Identities(Subject):
         had_these_bytes = self._db.column("SELECT photo_id FROM versions WHERE digest = ? ORDER BY 1", content_digest)
         if had_these_bytes:
             return int(min(had_these_bytes, key=lambda photo_id: photo_id not in held))
-        appearance = Appearance(found.fingerprint, found.layout, found.taken, found.palette, found.vector)
+        appearance = Appearance(found.fingerprint, found.layout, found.own_time, found.palette, found.vector)
         for photo_id in held:
             if is_same_picture(self._appearance(photo_id, model), appearance):
                 return int(photo_id)
@@ -138,7 +140,7 @@ class Identities(Subject):
         return photo_id
 
     def _appearance(self, photo_id: int, model: str) -> Appearance:
-        query = """SELECT fingerprint, layout, taken, palette, vector FROM photos
+        query = """SELECT fingerprint, layout, own_time, palette, vector FROM photos
             LEFT JOIN vectors ON photo_id = photos.id AND model = ? WHERE photos.id = ?"""
         return Appearance(*self._db.rows(query, model, photo_id)[0])
 

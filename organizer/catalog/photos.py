@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from organizer.catalog.database import LISTED, Subject, listed
 from organizer.encoder.task import Embedded
+from organizer.library import dates, edits
 from organizer.library.scan import Stamp
 from organizer.system.files import digest, is_within_any
 
@@ -31,7 +32,8 @@ class _File(NamedTuple):
     photo_id: int
     path: bytes
     kind: str
-    taken: str | None
+    own_time: str | None
+    stem: bytes
 
 
 class Photos(Subject):
@@ -81,26 +83,29 @@ class Photos(Subject):
         photo_id: int | None = self._db.value(query, name, now.size, now.mtime_ns, now.ctime_ns)
         return photo_id or self.with_digest(digest(path))
 
+    def by_date(self, ids: Iterable[int], limit: int | None = None) -> dict[int, str]:
+        """The paths of those that are shown: the oldest first, and the undated last."""
+        query = f"""SELECT id, path FROM photos WHERE id IN {LISTED} AND path IS NOT NULL
+            ORDER BY taken NULLS LAST, path LIMIT ?"""
+        return {photo_id: os.fsdecode(path) for photo_id, path in self._db.rows(query, listed(ids), limit or -1)}
+
     def taken_between(self, start: str, end: str) -> list[int]:
         """The bounds are ISO times or their beginnings, and the end is exclusive."""
         return self._db.column("SELECT id FROM photos WHERE taken >= ? AND taken < ?", start, end)
-
-    def layouts(self, ids: Iterable[int]) -> list[bytes]:
-        """Each photo as 8 x 8 grey pixels, in order of id."""
-        return self._db.column(f"SELECT layout FROM photos WHERE id IN {LISTED} ORDER BY id", listed(ids))
 
     def own_metadata(self, ids: Iterable[int]) -> dict[int, bytes]:
         """`xmp.OwnMetadata.pack` for those of the photos whose metadata has been read."""
         rows = self._db.rows(f"SELECT photo_id, packed FROM own_metadata WHERE photo_id IN {LISTED}", listed(ids))
         return {photo_id: zlib.decompress(packed) for photo_id, packed in rows}
 
-    def store_own_metadata(self, photo_id: int, packed: bytes) -> None:
-        self._db.put("own_metadata", [{"photo_id": photo_id, "packed": zlib.compress(packed)}])
+    def store_own_metadata(self, photo_id: int, found: Embedded) -> None:
+        row = {"photo_id": photo_id, "packed": zlib.compress(found.own_metadata), "facts": found.facts}
+        self._db.put("own_metadata", [row])
 
     def unmeasured(self, limit: int = -1) -> dict[str, int]:
-        """The path and id of each shown photo that lacks its tone and metadata. A changed file is left to indexing."""
-        query = """SELECT photos.path, id FROM photos INDEXED BY ix_photos_unmeasured
-            JOIN files ON files.path = photos.path WHERE tone IS NULL AND queued IS NULL LIMIT ?"""
+        """A path and the id of each photo that lacks its tone and metadata. A changed file is left to indexing."""
+        query = """SELECT files.path, id FROM photos INDEXED BY ix_photos_unmeasured CROSS JOIN files ON photo_id = id
+            WHERE tone IS NULL AND queued IS NULL AND files.path = coalesce(photos.path, files.path) LIMIT ?"""
         return {os.fsdecode(path): photo_id for path, photo_id in self._db.rows(query, limit)}
 
     def unmeasured_ids(self) -> list[int]:
@@ -110,13 +115,25 @@ class Photos(Subject):
     def is_measured(self, photo_id: int) -> bool:
         return bool(self._db.value("SELECT tone IS NOT NULL FROM photos WHERE id = ?", photo_id))
 
+    def misread(self, measured: Mapping[int, Embedded]) -> list[int]:
+        """The photos that now decode to another picture, such as HDR video that an earlier release took for dull."""
+        query = f"SELECT id, fingerprint, layout, palette FROM photos WHERE id IN {LISTED}"
+        return [
+            photo_id
+            for photo_id, fingerprint, layout, palette in self._db.rows(query, listed(measured))
+            if fingerprint != (now := measured[photo_id]).fingerprint
+            and not edits.look_alike(layout, palette, now.layout, now.palette)
+        ]
+
     def store_measurements(self, measured: Mapping[int, Embedded]) -> None:
         with self._db.writing():
             # A photo that was retouched and indexed meanwhile has newer ones already.
             lacking = {photo_id: found for photo_id, found in measured.items() if not self.is_measured(photo_id)}
-            self._db.update("photos", "id", [{"id": i, "tone": found.tone} for i, found in lacking.items()])
             for photo_id, found in lacking.items():
-                self.store_own_metadata(photo_id, found.own_metadata)
+                row = {name: getattr(found, name) for name in ("tone", "own_time", "width", "height")}
+                self._db.update("photos", "id", [row | {"id": photo_id}])
+                self.store_own_metadata(photo_id, found)
+            self.choose_shown_files(lacking)  # A time that was not found before may make a pair.
             self._db.state.measured_photos += len(lacking)
             self._db.note_change()
 
@@ -125,6 +142,19 @@ class Photos(Subject):
         mates = self._files_sharing_stems([photo_id])
         own = [file for file in mates if file.photo_id == photo_id]
         return [photo_id, *(mate.photo_id for mate in mates if any(_are_paired(mate, file) for file in own))]
+
+    def files_with_companions(self, ids: Iterable[int]) -> dict[int, dict[str, int]]:
+        """For each photo that has a file: the shown one, its copies and their companions, each with its photo."""
+        by_stem, own = defaultdict(list), defaultdict(list)
+        for file in self._files_sharing_stems(ids := set(ids)):
+            by_stem[file.stem].append(file)
+            own[file.photo_id].append(file)
+        shown, found = set(map(os.fsencode, self.paths(ids).values())), {}
+        for photo_id in ids & own.keys():
+            files = sorted(own[photo_id], key=lambda file: (file.path not in shown, file.path))
+            files += [mate for file in files for mate in by_stem[file.stem] if _are_paired(mate, file)]
+            found[photo_id] = {os.fsdecode(file.path): file.photo_id for file in files}
+        return found
 
     def prefer(self, kind: str) -> None:
         """Show this half, `jpeg` or `raw`, of every pair."""
@@ -143,7 +173,7 @@ class Photos(Subject):
         ids |= {file.photo_id for file in self._files_sharing_stems(ids)}
         by_stem = defaultdict(list)
         for file in self._files_sharing_stems(ids):
-            by_stem[stem(file.path)].append(file)
+            by_stem[file.stem].append(file)
         order = ("raw", "image", "video") if self._db.state.prefer == "raw" else ("image", "raw", "video")
         offline = self._db.state.offline
         shown = dict(self._db.rows(f"SELECT id, path FROM photos WHERE id IN {LISTED}", listed(ids)))
@@ -163,21 +193,21 @@ class Photos(Subject):
 
         with self._db.writing():
             self._db.update("photos", "id", [{"id": i, "path": path} for i in ids if (path := best(i)) != shown[i]])
+            self._db.note_undescribed(ids)
             self._db.note_change()
 
     def _files_sharing_stems(self, ids: Iterable[int]) -> list[_File]:
-        query = f"""SELECT id, files.path, kind, taken FROM files JOIN photos ON id = photo_id
+        query = f"""SELECT id, files.path, kind, own_time, stem FROM files JOIN photos ON id = photo_id
             WHERE stem IN (SELECT stem FROM files WHERE photo_id IN {LISTED})"""
         return [_File(*row) for row in self._db.rows(query, listed(ids))]
 
 
-def stem(path: bytes) -> bytes:
-    return path.rpartition(b".")[0]
-
-
 def _are_paired(one: _File, other: _File) -> bool:
-    if one.kind == other.kind or stem(one.path) != stem(other.path) or not (one.taken and other.taken):
+    if one.kind == other.kind or one.stem != other.stem:
         return False
-    apart = abs((datetime.fromisoformat(one.taken) - datetime.fromisoformat(other.taken)).total_seconds())
+    times = [datetime.fromisoformat(t) for t in (one.own_time, other.own_time) if t and len(t) == dates.EXACT]
+    if len(times) < 2:
+        return False
+    apart = abs((times[0] - times[1]).total_seconds())
     # Videos are often stamped in UTC, and time zones differ by quarter hours.
     return apart < 15 * 3600 and (apart + PAIR_SECONDS) % 900 <= 2 * PAIR_SECONDS

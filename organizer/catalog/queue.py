@@ -89,6 +89,12 @@ class Queue(Subject):
         self._add(paths := self._db.column(query, model))
         return len(paths)
 
+    def embed_again(self, photo_ids: list[int]) -> None:
+        """For photos whose vectors are wrong. They stay in their albums until they have new ones."""
+        with self._db.writing():
+            self._db.delete("vectors", [{"photo_id": photo_id} for photo_id in photo_ids])
+            self._add([os.fsencode(path) for photo_id in photo_ids for path in Files(self._db).of_photo(photo_id)])
+
     def begin_model(self, model: str) -> None:
         with self._db.writing():
             self.add_unembedded(model)

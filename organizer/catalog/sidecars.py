@@ -1,13 +1,14 @@
-"""The XMP files beside the originals: which there are, and what we have added to them."""
+"""The XMP and JSON files beside the originals: which there are, what they say, and what we have added to them."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
 
-from organizer.catalog.database import Subject
+from organizer.catalog.database import Subject, beneath
 from organizer.catalog.ledger import Ledger
+from organizer.library import formats, takeout
 from organizer.library.scan import Stamp
 
 
@@ -33,6 +34,13 @@ class Tagged(NamedTuple):
     """Why the sidecar has to be left alone."""
 
 
+class Listed(NamedTuple):
+    path: str
+    ctime_ns: int
+    facts: bytes | None
+    """Packed, or None if it has not been read since it changed."""
+
+
 class Sidecars(Subject):
     def stamps(self) -> dict[str, Stamp]:
         """These have no inode, since a sidecar that has only been renumbered is the same."""
@@ -42,8 +50,29 @@ class Sidecars(Subject):
     def among(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self._db.value("SELECT 1 FROM sidecars WHERE path = ?", os.fsencode(path))]
 
-    def record(self, changed: Mapping[str, Stamp | None], *, are_ours: bool = False) -> None:
-        """None means gone. Unless the changes are our own, the photos' tags are written anew."""
+    def in_folder(self, folder: str) -> dict[str, Listed]:
+        """By path, without those of its subfolders."""
+        query = """SELECT path, ctime_ns, facts FROM sidecars WHERE path > ?1 AND path < ?2
+            AND NOT instr(substr(path, length(?1) + 1), x'2f')"""
+        found = (Listed(os.fsdecode(path), *rest) for path, *rest in self._db.rows(query, *beneath(folder)))
+        return {each.path: each for each in found}
+
+    def store_facts(self, read: list[Listed]) -> None:
+        """What was read from a file that has changed again is dropped."""
+        query = "SELECT 1 FROM sidecars WHERE path = ? AND ctime_ns = ?"
+        with self._db.writing():
+            current = (each for each in read if self._db.value(query, os.fsencode(each.path), each.ctime_ns))
+            self._db.update("sidecars", "path", [{"path": os.fsencode(s.path), "facts": s.facts} for s in current])
+
+    def record(self, changed: Mapping[str, Stamp | None]) -> None:
+        """Note what other programs have done. None means gone. The photos are described, and tagged, anew."""
+        if news := {path: stamp for path, stamp in changed.items() if not (stamp and self._is_listed(path, stamp))}:
+            with self._db.writing():
+                Ledger(self._db).unsettle(self._photos_beside(news))
+                self.record_ours(news, news)
+
+    def record_ours(self, changed: Mapping[str, Stamp | None], shared: Container[str]) -> None:
+        """Note what we have done. Those that are `shared` with other programs may hold news that no scan will see."""
         if not changed:
             return
         rows = [
@@ -52,13 +81,10 @@ class Sidecars(Subject):
             if stamp
         ]
         with self._db.writing():
-            if not are_ours:
-                news = (path for path, stamp in changed.items() if not (stamp and self._is_listed(path, stamp)))
-                query = "SELECT photo_id FROM files WHERE (path = ?1 OR stem = ?1) AND photo_id IS NOT NULL"
-                described = (os.fsencode(os.path.splitext(path)[0]) for path in news)
-                Ledger(self._db).unsettle([photo for name in described for photo in self._db.column(query, name)])
             self._db.delete("sidecars", [{"path": os.fsencode(path)} for path, stamp in changed.items() if not stamp])
             self._db.put("sidecars", rows)
+            telling = [path for path in changed if path in shared]
+            self._db.note_undescribed([*self._photos_beside(telling), *self._photos_exported_with(telling)])
 
     def tagged(self) -> list[Tagged]:
         return self._select("1")
@@ -85,6 +111,20 @@ class Sidecars(Subject):
 
     def drop_tagged(self, paths: Iterable[str]) -> None:
         self._db.delete("tagged", [{"path": os.fsencode(path)} for path in paths])
+
+    def _photos_beside(self, paths: Iterable[str]) -> list[int]:
+        """Those that these XMP files may describe, with their companions."""
+        names = (os.fsencode(path) for path in paths if formats.extension(path) == "xmp")
+        stems = ((formats.stem(name), formats.stem(os.path.splitext(name)[0])) for name in names)
+        query = "SELECT photo_id FROM files WHERE stem IN (?, ?) AND photo_id IS NOT NULL"
+        return [photo_id for both in stems for photo_id in self._db.column(query, *both)]
+
+    def _photos_exported_with(self, paths: Iterable[str]) -> list[int]:
+        """Those that these JSON files may describe."""
+        beginnings = {os.fsencode(takeout.shared_beginning(p)) for p in paths if formats.extension(p) == "json"}
+        query = """SELECT photo_id FROM files WHERE path >= ?1 AND path < ?2 AND photo_id IS NOT NULL
+            AND NOT instr(substr(path, length(?1) + 1), x'2f')"""
+        return [photo_id for start in beginnings for photo_id in self._db.column(query, start, start + b"\xff")]
 
     def _is_listed(self, path: str, stamp: Stamp) -> bool:
         query = "SELECT 1 FROM sidecars WHERE (path, size, mtime_ns, ctime_ns) = (?, ?, ?, ?)"

@@ -38,6 +38,8 @@ class Criteria(Struct):
 
     definition: Definition = Definition()
     evidence: Evidence = Evidence()
+    has_several: bool = False
+    """Whether a photo can have several values, which `settings.values` then joins into one assignment."""
     clusters: int | None = None
     groups: list[GroupName] = []
     grouped_photos: int = 0
@@ -92,6 +94,17 @@ class State:
     offline: Key[list[str]] = Key([])
     prefer: Key[str] = Key("")
     """The `albums.prefer` by which the shown half of each RAW and JPEG pair was chosen."""
+
+    passed_over: Key[dict[str, int]] = Key({})
+    """How many files of each unknown extension the last scan saw."""
+
+    # Descriptions
+    descriptions: Key[int] = Key(0)
+    """Counts the changes to photos' descriptions, and to which photos there are."""
+    events_from: Key[int | None] = Key(None)
+    """That count when the events were last found."""
+    provisional_events: Key[list[str]] = Key([])
+    """Those that were named while photos were still being read, and so may be named again."""
 
     # Indexing
     model: Key[str] = Key("")

@@ -23,14 +23,23 @@ photos = Table(
     Column("fingerprint", LargeBinary, nullable=False, index=True),  # of its pixels
     Column("path", LargeBinary),  # the file that albums and results show, or null for none
     Column("kind", Text),
-    Column("taken", Text),
+    Column("taken", Text),  # this and the next four are part of its description, as are `camera` to `keyword`
     Column("latitude", Float),
     Column("longitude", Float),
     Column("place", Text),
     Column("country", Text),
     Column("palette", LargeBinary),
     Column("layout", LargeBinary),  # 8 x 8 grey pixels
-    Column("tone", LargeBinary),  # null until a photo from revision 0001 has been measured
+    Column("tone", LargeBinary),  # null until a photo from an earlier revision has been measured
+    Column("own_time", Text),  # the time inside the file, by which pairs and edits are recognised
+    Column("camera", Text),
+    Column("lens", Text),
+    Column("rating", Text),
+    Column("people", Text),  # several, as `settings.values` joins them
+    Column("keyword", Text),
+    Column("event", Text),
+    Column("width", Integer),
+    Column("height", Integer),
 )
 Index("ix_photos_unmeasured", photos.c.id, sqlite_where=photos.c.tone.is_(None))
 
@@ -40,6 +49,34 @@ own_metadata = Table(
     metadata,
     Column("photo_id", ForeignKey("photos.id"), primary_key=True),
     Column("packed", LargeBinary, nullable=False),
+    Column("facts", LargeBinary),  # the part that we use ourselves: `facts.Facts.pack`
+)
+
+# The photos whose description must be worked out again. Ids only grow, so a mark made meanwhile is not lost.
+undescribed = Table(
+    "undescribed",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), nullable=False, unique=True),
+    sqlite_autoincrement=True,
+)
+
+# An FTS5 table, whose row ids are those of the photos. `words.py` explains it.
+words = Table(
+    "words",
+    metadata,
+    Column("rowid", Integer),
+    *(Column(name, Text) for name in ("names", "date", "texts", "folders", "files")),
+)
+
+# Pairs of digests whose pictures `duplicates` has compared.
+compared = Table(
+    "compared",
+    metadata,
+    Column("one", LargeBinary, primary_key=True),
+    Column("other", LargeBinary, primary_key=True),
+    Column("is_copy", Boolean, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # The hashes that a photo had before it was edited.
@@ -65,7 +102,7 @@ files = Table(
     "files",
     metadata,
     Column("path", LargeBinary, primary_key=True),
-    Column("stem", LargeBinary, nullable=False, index=True),  # the path without its extension
+    Column("stem", LargeBinary, nullable=False, index=True),  # `formats.stem`
     Column("size", Integer, nullable=False),
     Column("mtime_ns", Integer, nullable=False),
     Column("inode", Integer, nullable=False),
@@ -87,7 +124,7 @@ folders = Table(
     Column("target", LargeBinary),  # the real path, if the folder is a symbolic link
 )
 
-# Every XMP file in the library, whoever wrote it.
+# Every XMP and JSON file in the library, whoever wrote it.
 sidecars = Table(
     "sidecars",
     metadata,
@@ -95,6 +132,7 @@ sidecars = Table(
     Column("size", Integer, nullable=False),
     Column("mtime_ns", Integer, nullable=False),
     Column("ctime_ns", Integer, nullable=False),
+    Column("facts", LargeBinary),  # null until it has been read
     sqlite_with_rowid=False,
 )
 

@@ -20,13 +20,14 @@ def regroup(
 
     Example: organizer regroup --dry-run
     """
-    from organizer.jobs import guarding, measuring, pipeline, regrouping
+    from organizer.jobs import describing, guarding, measuring, pipeline, regrouping
     from organizer.jobs.pipeline import Stage
 
     with opened(context, config) as (catalog, settings):
         if dry_run:
             guarding.check(catalog, settings)
             measuring.measure_library(catalog, settings)
+            describing.describe_library(catalog, settings)
             _print_preview(regrouping.preview(catalog, settings))
         elif changes := pipeline.run(catalog, settings, Stage.MEASURE | Stage.ALBUMS).albums:
             say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")

@@ -1,7 +1,6 @@
 """What the commands share: finding the settings, opening the catalog, and printing."""
 
 import json
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,8 +41,7 @@ def say(text: object = "") -> None:
 
 
 def print_json(value: object) -> None:
-    json.dump(value, sys.stdout, indent=2)
-    print()
+    print(json.dumps(value, indent=2))
 
 
 def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:

@@ -42,7 +42,7 @@ def label(
     if not terms:
         raise UsageError("Give a photo and then ATTRIBUTE=VALUE, as in: organizer label IMG_2041.jpg location=beach")
     with opened(context, config) as (catalog, settings):
-        pairs = Attributes(settings).conditions(terms)
+        pairs = Attributes(settings).pairs(terms)
         ids = {correcting.identify(catalog, word) for word in words if word not in terms}
         filed = f"{len(ids)} photo{'s' * (len(ids) != 1)} under {', '.join(map('='.join, pairs))}"
         correct = partial(correcting.correct, catalog, settings, ids, pairs, "label")

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,27 +15,37 @@ from organizer.system.errors import UsageError
 from organizer.system.terminal import printable
 
 if TYPE_CHECKING:
+    from organizer.search.duplicates import File
     from organizer.search.query import Result
 
 log = logging.getLogger(__name__)
 
 GRAPHICAL_TERMINALS = ("kitty", "ghostty", "wezterm", "iterm", "foot", "mlterm", "contour", "konsole")
 SHOWN_IN_TERMINAL = 20
+TOP = 10
 
 
 def query(
     context: typer.Context,
-    image: Annotated[Path | None, typer.Argument(help="A photo, in the library or not.")] = None,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[IMAGE]", help="A photo, in the library or not.")
+    ] = None,
     attr: Annotated[
         list[str] | None,
         Option(metavar="NAME[:WEIGHT]", help="Alike in this. A negative weight means unlike."),
     ] = None,
     text: Annotated[str | None, Option(metavar="WORDS", help="Words to match.")] = None,
-    where: Annotated[list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Only from this album.")] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="ATTRIBUTE=VALUE", help="Only from this album. Also NAME!=VALUE, and 'rating>=4'."),
+    ] = None,
     folder: Annotated[list[Path] | None, Option(help="Only from this folder.")] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="From this year, month or day on.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="Up to the end of this year, month or day.")] = None,
-    top: Annotated[int, Option(min=1, max=10**9, metavar="N", help="How many results.")] = 10,
+    top: Annotated[
+        int | None,
+        Option(min=1, max=10**9, metavar="N", help="How many results. Default: 10, or all for filters alone."),
+    ] = None,
     loose: Annotated[bool, Option("--loose", help="Include weak matches for the words.")] = False,
     as_json: AsJson = False,
     null: Annotated[bool, Option("-0", "--null", help="End each path with a null, for xargs -0.")] = False,
@@ -45,17 +56,20 @@ def query(
     ] = None,
     config: Config = None,
 ) -> None:
-    """Find photos like this one, or that match words.
+    """Find photos like this one, that match words, or that pass filters.
 
     Example: organizer query similar.jpg --attr style --top 20
     """
     from organizer.jobs import embedding, finding
     from organizer.settings.vocabulary import Attributes
 
+    image = _image(arguments or [])
     with opened(context, config) as (catalog, settings):
         attr = finding.reword(catalog, settings, attr or [])
-        has_place = bool(Attributes(settings).weights(attr).keys() & {"place", "country"})
-        like = [embedding.query_photo_from_file(catalog, str(image), locate=has_place)] if image else []
+        attributes = Attributes(settings)
+        describe = bool(attributes.weights(attr).keys() & attributes.recorded)
+        like = [embedding.query_photo_from_file(catalog, image, describe=describe)] if image else []
+        top = top or (TOP if image or text else None)
         folders = [str(each) for each in folder or []]
         request = finding.Request(like, attr, text, where or [], folders, since, until, top, not loose)
         results = finding.find(catalog, settings, request)
@@ -72,11 +86,12 @@ def query(
     elif results:
         if thumbnails or (thumbnails is None and _shows_pictures()):
             _show(results[:SHOWN_IN_TERMINAL])
-        print_table([("#", "score", "photo"), *((n, f"{r.score:.3f}", r.path) for n, r in enumerate(results, 1))])
+        rows = [("#", "score", "photo"), *((n, f"{r.score:.3f}", r.path) for n, r in enumerate(results, 1))]
+        print_table(rows if image or text else [(number, path) for number, _, path in rows])
 
 
 def duplicates(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
-    """List exact and near copies. Nothing is deleted.
+    """List exact and near copies, and mark the best of each. Nothing is deleted.
 
     Example: organizer duplicates --json
     """
@@ -84,14 +99,22 @@ def duplicates(context: typer.Context, as_json: AsJson = False, config: Config =
     from organizer.search.duplicates import find
 
     with opened(context, config) as (catalog, _):
-        groups = find(catalog, serving_model(catalog))
+        serving_model(catalog)
+        groups = find(catalog)
     if as_json:
-        print_json([group._asdict() for group in groups])
+        print_json(
+            [
+                {"kind": kind, "paths": sorted(file.path for file in files), "best": files[0].path}
+                | {"files": [file._asdict() for file in files]}
+                for kind, files in groups
+            ]
+        )
         return
-    for group in groups:
-        say(f"{group.kind} copies:")
-        print_table(([path] for path in group.paths), "  ")
-    log.info("%d groups of copies", len(groups))
+    for kind, files in groups:
+        say(f"{kind} copies:")
+        rows = (("best" * (file == files[0]), _dimensions(file), _bytes(file.size), file.path) for file in files)
+        print_table(rows, "  ")
+    log.info("%d group%s of copies", len(groups), "s" * (len(groups) != 1))
 
 
 def gallery(
@@ -106,6 +129,23 @@ def gallery(
     from organizer.gallery.server import serve
 
     serve(read_settings(context, config), port, lambda link: print(link, flush=True))
+
+
+def _image(arguments: list[str]) -> str | None:
+    words = " ".join(arguments)
+    if arguments and "/" not in words and not any(map(os.path.lexists, arguments)):
+        raise UsageError(f"There is no file at {words}. To search by words: organizer query --text {quote(words)}")
+    if len(arguments) > 1:
+        raise UsageError("Name one photo. Words go after --text, in quotes.")
+    return words or None
+
+
+def _dimensions(file: "File") -> str:
+    return f"{file.width} x {file.height}" if file.width else ""
+
+
+def _bytes(count: int) -> str:
+    return f"{count / 10**6:.1f} MB" if count >= 10**6 else f"{count / 1000:.0f} kB"
 
 
 def _one_line(path: str) -> str:

@@ -6,6 +6,8 @@ import typer
 
 from organizer.cli.common import AsJson, Config, opened, print_json, print_table, read_settings, say
 
+EXTENSIONS_SHOWN = 12
+
 
 def status(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
     """Show what is indexed, waiting, failed and offline.
@@ -27,7 +29,8 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
             "Photos",
             f"{report['photos']} indexed, {report['pending']} waiting, {len(report['failed'])} failed",
         ),
-        *([("Unmeasured", f"{report['unmeasured']} photos await their tone")] if report["unmeasured"] else []),
+        *([("Unmeasured", f"{report['unmeasured']} photos wait to be read again")] if report["unmeasured"] else []),
+        *([("Passed over", _by_extension(report["passed_over"]))] if report["passed_over"] else []),
         ("Albums", f"{len(report['album_sizes'])} in {report['albums']}"),
         ("Model", report["model"] + (f", checkpoint {report['checkpoint']}" if report["checkpoint"] else "")),
         ("Corrections", report["corrections"]),
@@ -39,6 +42,11 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
         *((key.title(), f"{item['path']}: {item['reason']}") for key in ("failed", "kept") for item in report[key]),
     ]
     print_table(rows)
+
+
+def _by_extension(counts: dict[str, int]) -> str:
+    listed = [f"{count} .{ending}" if ending else f"{count} with no extension" for ending, count in counts.items()]
+    return ", ".join(listed[:EXTENSIONS_SHOWN] + ["..."] * (len(listed) > EXTENSIONS_SHOWN))
 
 
 def attributes(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:

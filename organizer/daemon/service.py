@@ -80,6 +80,10 @@ class Lane:
 
 
 class Daemon:
+    catalog: Catalog
+    watcher: Watcher
+    _last_mark: int
+
     def __init__(self, settings: Configuration, folders: list[Path]) -> None:
         self.settings, self._held = settings, ExitStack()
         self.stopping = threading.Event()
@@ -139,6 +143,10 @@ class Daemon:
         if is_indexed and not self._was_indexed and self.catalog.photos.unmeasured(limit=1):
             self.measure.request()
         self._was_indexed = is_indexed
+        # That chore also describes the photos whose sidecars have changed.
+        if is_indexed and (mark := self.catalog.descriptions.last_mark()) and mark > self._last_mark:
+            self._last_mark = mark
+            self.measure.request()
         # Albums follow at once on a new checkpoint or model, and from time to time during a long index.
         state = self.catalog.state
         cue = state.checkpoints, state.model, state.albums_requested_at
@@ -152,6 +160,7 @@ class Daemon:
     def _open(self, folders: Sequence[str | Path]) -> None:
         """Take the data folder for this daemon alone. What was held before is let go."""
         self._is_open = False
+        self._last_mark = 0
         self._held.close()
         self.catalog = self._held.enter_context(Catalog(self.settings.data_dir))
         self.catalog.roots.remember(self.settings, folders)

@@ -31,10 +31,12 @@ class Embedded:
     layout: bytes
     own_metadata: bytes
     """From `xmp.OwnMetadata.pack`."""
-    kind: str = "image"
-    taken: str | None = None
-    latitude: float | None = None
-    longitude: float | None = None
+    facts: bytes
+    """From `facts.Facts.pack`."""
+    own_time: str | None
+    kind: str
+    width: int
+    height: int
 
 
 Outcome = Embedded | Failure

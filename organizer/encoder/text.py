@@ -25,7 +25,7 @@ def tokenize(spec: Spec, texts: list[str]) -> Ints:
     from tokenizers import Padding, Truncation
 
     cleaned = [_clean(text, spec.strips_punctuation) for text in texts]
-    rows = _tokenizer(spec.folder, cleaned[0] if len(cleaned) == 1 else None).encode_batch(
+    rows = _tokenizer(spec.folder, " ".join(cleaned) if len(cleaned) < BATCH else None).encode_batch(
         cleaned,
         padding=Padding(pad_id=spec.pad_id, length=spec.context_length),
         truncation=Truncation(spec.context_length),
@@ -66,7 +66,7 @@ def _clean(text: str, strip_punctuation: bool) -> str:
 
 @functools.lru_cache(maxsize=1)
 def _tokenizer(folder: Path, only: str | None) -> Any:
-    """Compiling SigLIP 2's 256,000 pieces takes over a second, so for a single text the rest are left out."""
+    """Compiling SigLIP 2's 256,000 pieces takes over a second, so for a few texts the rest are left out."""
     from tokenizers import Tokenizer
 
     content = (folder / "tokenizer.json").read_bytes()

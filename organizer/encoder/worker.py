@@ -106,9 +106,9 @@ def model_input(spec: Spec, frame: Image.Image) -> Image.Image:
 def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels], Embedded]:
     """The model's inputs, and everything about the file but its vector."""
     picture = pictures.read(path, max(spec.size), content)
-    cover, metadata = picture.cover, picture.metadata
+    cover, (width, height) = picture.cover, picture.size
     try:
-        own_metadata = embedded.read(content or path, metadata.xmp)
+        own_metadata, facts = embedded.read(content or path, picture.metadata)
     except OSError as error:
         raise Unreadable.because_of(error) from None
     found = Embedded(
@@ -118,9 +118,10 @@ def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels],
         tone=tone.measure(cover).tobytes(),
         layout=cover.convert("L").resize((8, 8), Image.Resampling.BOX).tobytes(),
         own_metadata=own_metadata.pack(),
-        kind=metadata.kind,
-        taken=metadata.taken,
-        latitude=metadata.latitude,
-        longitude=metadata.longitude,
+        facts=facts.pack(),
+        own_time=facts.own_time,
+        kind=picture.kind,
+        width=width,
+        height=height,
     )
     return [np.asarray(model_input(spec, frame)) for frame in picture.frames], found

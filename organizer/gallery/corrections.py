@@ -44,7 +44,7 @@ def undo() -> dict[str, int]:
 
 @blueprint.get("/review")
 def review() -> str:
-    names = browsing.reviewable(g.catalog)
+    names = browsing.reviewable(g.catalog, g.settings)
     name = request.args.get("attribute", next(iter(names), ""))
     if name not in names:
         abort(404, "There are no albums to review yet.")

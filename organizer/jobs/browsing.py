@@ -8,7 +8,7 @@ from organizer.catalog import Catalog
 from organizer.jobs import embedding
 from organizer.jobs.classifiers import Classifiers
 from organizer.settings.schema import UNSORTED, Settings
-from organizer.settings.vocabulary import RECORDED
+from organizer.settings.vocabulary import Attributes
 
 Where = list[tuple[str, str]]
 
@@ -49,8 +49,9 @@ def members(catalog: Catalog, where: Where) -> list[int]:
     return catalog.assignments.members(names, values)
 
 
-def reviewable(catalog: Catalog) -> list[str]:
-    return [name for name in catalog.state.classified if name not in RECORDED]
+def reviewable(catalog: Catalog, settings: Settings) -> list[str]:
+    judged = Attributes(settings).vocabularies
+    return [name for name in catalog.state.classified if name in judged]
 
 
 def least_certain(catalog: Catalog, name: str) -> list[int]:

@@ -12,9 +12,10 @@ from organizer.attributes.transform import Scores
 from organizer.catalog import Catalog
 from organizer.catalog.assignments import Classification
 from organizer.catalog.state import Criteria, GroupName
+from organizer.jobs import recorded
 from organizer.jobs.classifiers import Classifiers
 from organizer.settings.schema import UNSORTED, Settings
-from organizer.settings.vocabulary import RECORDED, Attributes
+from organizer.settings.vocabulary import Attributes
 from organizer.system.arrays import Ints, Mask
 
 DETAILS_FROM = ("object", "location", "color", "lighting", "count", "shot size")
@@ -42,19 +43,21 @@ def assign(classifiers: Classifiers, name: str, ids: Ints, scores: Scores, store
 
 
 def classify(catalog: Catalog, settings: Settings, ids: Ints) -> dict[str, Classification]:
-    names, classifiers = Attributes(settings).in_albums, Classifiers(catalog, settings)
-    scores = transform(classifiers, [name for name in names if name not in RECORDED], ids)
+    attributes, classifiers = Attributes(settings), Classifiers(catalog, settings)
+    scores = transform(classifiers, [name for name in attributes.in_albums if name not in attributes.recorded], ids)
     classified, unmeasured = {}, catalog.photos.unmeasured_ids()
-    for name in names:
+    for name in attributes.in_albums:
         stored = catalog.assignments.of(name)
-        if name in RECORDED:
-            found = catalog.assignments.recorded(name)
-            result = Classification({photo: found.get(photo, UNSORTED) for photo in ids.tolist()}, stored)
-        elif name in settings.attributes and (count := settings.attributes[name].clusters):
+        if name in attributes.recorded:
+            found, criteria = recorded.values(catalog, settings, name), Criteria(has_several=name in attributes.several)
+            values = {photo: found.get(photo, UNSORTED) for photo in (*stored, *ids.tolist())}
+            classified[name] = Classification(values, stored, criteria=criteria)
+            continue
+        if name in settings.attributes and (count := settings.attributes[name].clusters):
             result = _by_group(classifiers, name, ids, scores.pop(name), stored, count)
         else:
             result = _by_value(classifiers, name, ids, scores.pop(name), stored)
-        if name not in RECORDED and result.criteria.clusters is None:
+        if result.criteria.clusters is None:
             # Without its tone a photo would be filed badly, only to move again once that is measured.
             albums = {*classifiers[name].albums, UNSORTED}
             result.values |= {photo: stored[photo] for photo in unmeasured if stored.get(photo) in albums}

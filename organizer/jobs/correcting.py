@@ -3,14 +3,16 @@
 import csv
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
 from organizer.catalog import Catalog
 from organizer.catalog.corrections import Change
+from organizer.jobs import recorded
 from organizer.settings.schema import UNSORTED, Settings
-from organizer.settings.vocabulary import Attributes, fold
+from organizer.settings.values import SEPARATOR, amendment, fold, split
+from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import UsageError, unknown
 
 
@@ -43,9 +45,20 @@ def correct(catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: lis
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in given):
             raise UsageError(f"The value '{given}' has a control character, or is not valid text.")
         checked.append((name, known.get(fold(given), given)))
-    return catalog.corrections.add(
-        [Change(photo_id, name, value) for photo_id in ids for name, value in checked], source
-    )
+    ids, several = list(ids), Attributes(settings).several
+    changes = [Change(photo_id, name, value) for photo_id in ids for name, value in checked if name not in several]
+    for name in several.intersection(dict(checked)):
+        added = [each for attribute, value in checked if attribute == name for each in value.split(SEPARATOR) if each]
+        changes += _amendments(catalog, settings, ids, name, added)
+    return catalog.corrections.add(changes, source)
+
+
+def _amendments(catalog: Catalog, settings: Settings, ids: list[int], name: str, added: list[str]) -> Iterator[Change]:
+    """A value joins those that a photo has, and `unsorted` takes those away."""
+    present = recorded.values(catalog, settings, name) if UNSORTED in added else {}
+    for photo_id in ids:
+        earlier = catalog.corrections.latest(photo_id, name)
+        yield Change(photo_id, name, amendment(earlier, added, split(present.get(photo_id))))
 
 
 def export(catalog: Catalog, output: TextIO) -> None:

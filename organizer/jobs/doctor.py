@@ -58,6 +58,6 @@ def _set_aside(folder: Path) -> Path:
     with ExitStack() as locks:
         if not locks.enter_context(attempt(folder, "daemon")):
             raise OrganizerError("The catalog is damaged. Stop the daemon, then run `organizer doctor` again.")
-        for activity in ("indexing", "measuring", user_changes.LOCK, "training", "scanning"):
+        for activity in ("indexing", "measuring", "describing", user_changes.LOCK, "training", "scanning"):
             locks.enter_context(exclusive(folder, activity))
         return integrity.set_aside(folder)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from organizer.catalog import Catalog
 from organizer.encoder import spec
-from organizer.library import features, places
+from organizer.library import features
+from organizer.library.facts import Facts
 from organizer.library.formats import Failure
 from organizer.search.query import QueryPhoto
 from organizer.settings.schema import Settings
@@ -31,9 +32,12 @@ def query_photo(catalog: Catalog, photo_id: int) -> QueryPhoto | None:
 
 
 def query_photo_from_file(
-    catalog: Catalog, path: str, content: bytes | None = None, *, locate: bool = False
+    catalog: Catalog, path: str, content: bytes | None = None, *, describe: bool = False
 ) -> QueryPhoto:
-    """One picture, embedded in this process if the catalog lacks it. Nothing is stored."""
+    """One picture, embedded in this process if the catalog lacks it. Nothing is stored.
+
+    `describe` asks for its date, place and so on as well. Naming a place takes a second.
+    """
     if content is None and not os.path.isfile(path):
         raise UsageError(f"There is no file at {path}.")
     photo_id = catalog.photos.at_path(path) if content is None else catalog.photos.with_content(content)
@@ -41,14 +45,13 @@ def query_photo_from_file(
         return known
     from organizer.encoder.cpu import CpuEncoder
     from organizer.encoder.worker import embed
+    from organizer.jobs import describing
 
     prepared = spec.ensure(serving_model(catalog))
     (outcome,) = embed(prepared, CpuEncoder(prepared, cores(), brief=True), [(path, content)], 1)
     if isinstance(outcome, Failure):
         raise OrganizerError(f"Cannot read {path}: {outcome.reason}.")
-    recorded = {"year": outcome.taken[:4], "month": outcome.taken[:7]} if outcome.taken else {}
-    if locate and outcome.latitude is not None and outcome.longitude is not None:
-        ((recorded["place"], recorded["country"]),) = places.lookup([(outcome.latitude, outcome.longitude)])
+    recorded = describing.recorded_values(path, Facts.unpack(outcome.facts)) if describe else {}
     (found,) = features.assemble([outcome.vector], [outcome.palette], [outcome.tone])
     # The file may be in the library already, and waiting for its turn.
     waiting = catalog.files.at(os.path.realpath(path)).photo_id

@@ -38,6 +38,8 @@ class Stage(enum.Flag):
 
 
 USES_CORRECTIONS = Stage.MOVES | Stage.TRAIN | Stage.TRAIN_IF_CHANGED | Stage.ALBUMS | Stage.ALBUMS_IF_WANTED
+DESCRIBES = Stage.INDEX | Stage.ALBUMS | Stage.ALBUMS_IF_WANTED
+"""With any of these, photos' dates, places and words are brought up to date."""
 
 
 @dataclass
@@ -86,9 +88,14 @@ def run(
 
         report.indexed = indexing.embed_waiting(catalog, settings, on_partial_index)
     if Stage.MEASURE in stages:
-        from organizer.jobs import measuring
+        from organizer.jobs import indexing, measuring
 
-        measuring.measure_library(catalog, settings)
+        if measuring.measure_library(catalog, settings):
+            indexing.embed_waiting(catalog, settings)
+    if stages & DESCRIBES and catalog.descriptions.last_mark():
+        from organizer.jobs import describing
+
+        describing.describe_library(catalog, settings)
     if stages & Stage.INDEX:
         catalog.backups.refresh()  # A backup knows a photo by its content and path, which may have changed.
     if stages & (Stage.EMBED | Stage.MEASURE):

@@ -13,7 +13,7 @@ from organizer.albums.plan import Plan
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
 from organizer.catalog import Catalog
-from organizer.jobs import checkpoints, classifying, finding, training, user_changes
+from organizer.jobs import checkpoints, classifying, saved_searches, training, user_changes
 from organizer.jobs.classifiers import digest
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
@@ -116,6 +116,7 @@ def _plan(catalog: Catalog, settings: Settings) -> Plan:
     # A photo that only a new model has embedded waits until that model serves.
     placed = sorted(set(shown) & set(ids.tolist()).union(*(each.stored for each in classified.values())))
     values = {name: [each.values.get(photo, UNSORTED) for photo in placed] for name, each in classified.items()}
-    searches = {name: finding.saved(catalog, settings, search) for name, search in settings.searches.items()}
-    years = catalog.assignments.recorded("year") if settings.albums.year_folders else {}
-    return plan.make(settings, placed, values, searches, years)
+    searches, advice = saved_searches.members(catalog, settings)
+    catalog.state.advice += advice
+    years = catalog.descriptions.values("year") if settings.albums.year_folders else {}
+    return plan.make(settings, placed, values, searches, years, Attributes(settings).several)

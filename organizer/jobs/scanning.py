@@ -37,6 +37,7 @@ def scan_library(catalog: Catalog, settings: Settings) -> None:
         catalog.files.record(known, pictures, gone(known))
         catalog.queue.resume_parked(pictures)
         catalog.folders.record(listing.folders, offline)
+        catalog.state.passed_over = dict(listing.passed_over.most_common())
         changed = {
             p: now for p, now in sidecars.items() if not (p in known_sidecars and now.has_same_times(known_sidecars[p]))
         }
@@ -67,5 +68,5 @@ def _had_files(catalog: Catalog, folder: str) -> bool:
 
 def _split(seen: Mapping[str, Stamp]) -> tuple[dict[str, Stamp], dict[str, Stamp]]:
     """Pictures and sidecars."""
-    sidecars = {path: stamp for path, stamp in seen.items() if formats.extension(path) == formats.SIDECAR}
+    sidecars = {path: stamp for path, stamp in seen.items() if formats.extension(path) in formats.SIDECARS}
     return {path: stamp for path, stamp in seen.items() if path not in sidecars}, sidecars

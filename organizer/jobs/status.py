@@ -22,6 +22,7 @@ def status(catalog: Catalog, settings: Configuration) -> dict[str, Any]:
         "unmeasured": len(catalog.photos.unmeasured_ids()),
         "advice": state.advice,
         "failed": [{"path": path, "reason": reason} for path, reason in catalog.queue.failures().items()],
+        "passed_over": state.passed_over,
         "offline": state.offline,
         "kept": [{"path": path, "reason": reason} for path, reason in kept],
         "configuration": None if settings.source.content is None else settings.source.path,

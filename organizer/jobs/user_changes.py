@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from organizer.catalog import Catalog
+from organizer.settings import vocabulary
 from organizer.settings.schema import Settings
 from organizer.system.locks import attempt, exclusive
 
@@ -74,7 +75,8 @@ def _take_in(tree: "Tree", settings: Settings, *, thorough: bool = False) -> "Ta
     adoption.adopt(tree, settings.albums)
     if thorough:
         adoption.claim_unlisted(tree, settings.albums)
-    found = moves.take_in(tree, expects_sidecars=settings.albums.tags == "albums")
+    several = vocabulary.with_several_values(settings)
+    found = moves.take_in(tree, expects_sidecars=settings.albums.tags == "albums", several=several)
     if found.corrections and not tree.catalog.is_rehearsing:
         log.info("Recorded %d corrections from photos moved between albums", found.corrections)
     return found

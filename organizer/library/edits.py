@@ -8,6 +8,8 @@ SAME_LAYOUT, SIMILAR_LAYOUT = 0.95, 0.8
 SAME_CONTENT, SIMILAR_CONTENT = 0.8, 0.7
 SAME_PALETTE = 0.75
 """Correlations of layouts, cosines of vectors, and overlap of colours. `docs/safety.md` says what they catch."""
+SAME_BRIGHTNESS = 15
+"""In levels out of 255."""
 HUES = [index for index, name in enumerate(COLORS) if name not in NEUTRALS]
 
 
@@ -18,6 +20,15 @@ class Appearance(NamedTuple):
     taken: str | None
     palette: bytes | None = None
     vector: bytes | None = None
+
+
+def look_alike(layout: bytes, palette: bytes, other_layout: bytes, other_palette: bytes) -> bool:
+    """Whether two pictures have about the same brightness in each part, and the same colours."""
+    import numpy as np
+
+    apart = np.abs(np.frombuffer(layout, np.uint8).astype(int) - np.frombuffer(other_layout, np.uint8)).mean()
+    shares = (np.frombuffer(each, np.float16)[: len(COLORS)] for each in (palette, other_palette))
+    return bool(apart < SAME_BRIGHTNESS and np.minimum(*shares).sum() > SAME_PALETTE)
 
 
 def is_same_picture(before: Appearance, after: Appearance) -> bool:

@@ -1,40 +1,113 @@
-"""Reads the XMP, IPTC and EXIF inside a file as XMP, with Exiv2, which digiKam and darktable use too."""
+"""Reads the XMP, IPTC and EXIF inside a file with Exiv2, which digiKam and darktable use too."""
 
 import re
 import threading
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import exiv2
+from msgspec.structs import replace
 
-from organizer.library import xmp
+from organizer.library import facts, places, xmp
+from organizer.library.facts import CAMERA_CAPTION, Facts
 from organizer.library.xmp import OwnMetadata
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 WINDOWS_FIELDS = {"Exif.Image.XPTitle": "Xmp.dc.title", "Exif.Image.XPAuthor": "Xmp.dc.creator"}
-CAMERA_CAPTION = re.compile(r"\s*|.*(DIGITAL CAMERA|SONY DSC|<KENOX|<Digimax|^default).*", re.IGNORECASE)
-"""What cameras write where there is no caption."""
+EXIF_TIMES = ("Photo.DateTimeOriginal", "Image.DateTimeOriginal")
 _one_at_a_time = threading.Lock()  # Exiv2's XMP parser is not safe for threads.
 
 
-def read(file: str | bytes, decoder_packet: bytes | None = None) -> OwnMetadata:
-    """The metadata of a path or of a file's content. XMP outranks IPTC and EXIF, and keywords add up.
+@dataclass
+class Handed:
+    """The metadata that a file's decoder came across. It serves where Exiv2 cannot find it in the file."""
 
-    `decoder_packet` is the XMP that the picture's decoder found, for formats whose XMP Exiv2 does not read.
+    exif: bytes | None = None
+    """As a TIFF header, or inside a JPEG."""
+    xmp: bytes | None = None
+    video_tags: Mapping[str, str] | None = None
+    fallback_times: list[str] = field(default_factory=list)
+
+
+class _Found(NamedTuple):
+    """What Exiv2 finds in one file."""
+
+    packet: bytes = b""
+    converted: bytes = b""
+    """The EXIF and IPTC as XMP."""
+    before_xmp: Facts = Facts()
+    after_xmp: Facts = Facts()
+    has_exif: bool = False
+
+
+def read(file: str | bytes, handed: Handed) -> tuple[OwnMetadata, Facts]:
+    """The metadata of a path or of a file's content: all that a sidecar must repeat, and what we use of it.
+
     Damaged metadata counts as none. Raises OSError if the file cannot be opened.
     """
-    embedded = converted = None
-    with ExitStack() as stack, _one_at_a_time, suppress(exiv2.Exiv2Error):
+    found = _Found()
+    with ExitStack() as stack, _one_at_a_time:
         # Exiv2 cannot take a path that is not valid text.
         source = f"/dev/fd/{stack.enter_context(open(file, 'rb')).fileno()}" if isinstance(file, str) else file
+        if handed.video_tags is None:
+            found = _find(source)
+        if handed.exif and not found.has_exif:
+            found = _find(handed.exif)._replace(packet=found.packet)
+    written, converted = _parse(handed.xmp, found.packet), _parse(found.converted)
+    # The conversion mixes up the kinds of date, so those are taken from the EXIF and IPTC themselves.
+    undated = (replace(facts.of_xmp(each), times=[], fallback_times=[]) for each in converted)
+    sources = [found.before_xmp, *map(facts.of_xmp, written), *undated, found.after_xmp]
+    sources += [facts.of_video(handed.video_tags or {}), Facts(fallback_times=handed.fallback_times)]
+    return OwnMetadata.of([*written, *converted]), Facts.combined(sources)
+
+
+def _find(source: str | bytes) -> _Found:
+    found = _Found()
+    with suppress(exiv2.Exiv2Error):
         image = exiv2.ImageFactory.open(source)
         image.readMetadata()
-        embedded = _encode(image.xmpPacket())
-        converted = _convert(image.exifData(), image.iptcData())
+        exif, iptc = image.exifData(), image.iptcData()
+        found = _Found(_encode(image.xmpPacket()), b"", _exif_facts(exif), _lesser_times(exif, iptc), len(exif) > 0)
+        found = found._replace(converted=_convert(exif, iptc))
+    return found
+
+
+def _parse(*packets: bytes | None) -> list[xmp.Document]:
     documents = []
-    for packet in filter(None, (decoder_packet, embedded, converted)):
+    for packet in filter(None, packets):
         with suppress(ValueError):
             documents.append(xmp.parse(packet.rstrip(b"\0")))
-    return OwnMetadata.of(documents)
+    return documents
+
+
+def _lesser_times(exif: exiv2.ExifData, iptc: exiv2.IptcData) -> Facts:
+    """A scan is digitized long after it was taken, and every editor overwrites `DateTime`."""
+    keys = (f"Iptc.Application2.{name}" for name in ("DateCreated", "TimeCreated"))
+    created = "T".join(iptc[key].toString() for key in keys if key in iptc)
+    digitized, saved = (_text(exif, key) for key in ("Photo.DateTimeDigitized", "Image.DateTime"))
+    return Facts(facts.times([created, digitized]), facts.times([saved]))
+
+
+def _exif_facts(exif: exiv2.ExifData) -> Facts:
+    """The rating, keywords and captions come through the conversion to XMP."""
+    latitude, longitude = (
+        facts.degrees(_text(exif, f"GPSInfo.GPS{axis}") + _text(exif, f"GPSInfo.GPS{axis}Ref")[:1])
+        for axis in ("Latitude", "Longitude")
+    )
+    named_lens = exiv2.lensName(exif)  # Older cameras have only a number for it, in their maker's own notes.
+    return Facts(
+        times=facts.times(_text(exif, key) for key in EXIF_TIMES),
+        subsecond=_text(exif, "Photo.SubSecTimeOriginal").rstrip("0"),
+        position=places.position(latitude, longitude),
+        camera=facts.camera(_text(exif, "Image.Make"), _text(exif, "Image.Model")),
+        lens=facts.lens(_text(exif, "Photo.LensModel"), named_lens.print(exif) if named_lens else ""),
+    )
+
+
+def _text(exif: exiv2.ExifData, key: str) -> str:
+    return _decode(exif[f"Exif.{key}"].toString()).strip("\0 ") if f"Exif.{key}" in exif else ""
 
 
 def _convert(exif: exiv2.ExifData, iptc: exiv2.IptcData) -> bytes:
@@ -62,9 +135,9 @@ def _convert(exif: exiv2.ExifData, iptc: exiv2.IptcData) -> bytes:
 def _unconverted(exif: exiv2.ExifData, iptc: exiv2.IptcData, printed: dict[str, str]) -> exiv2.XmpData:
     """What other programs show, and Exiv2's conversion would miss. `printed` has Windows' fields as text."""
     properties = exiv2.XmpData()
-    for field, name in WINDOWS_FIELDS.items():
-        if printed.get(field):
-            properties[name] = printed[field]
+    for key, name in WINDOWS_FIELDS.items():
+        if printed.get(key):
+            properties[name] = printed[key]
     if "Exif.Image.RatingPercent" in exif and "Exif.Image.Rating" not in exif:
         percent = exif["Exif.Image.RatingPercent"].toInt64()
         properties["Xmp.xmp.Rating"] = str(min(5, (percent + 37) // 25) if percent else 0)

@@ -1,6 +1,7 @@
 """The file names that are worth opening. What a file really holds is decided by its content."""
 
 import errno
+import re
 from typing import NamedTuple
 
 IMAGES = frozenset(
@@ -11,9 +12,16 @@ RAWS = frozenset(
     {"3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "iiq", "kdc", "mef", "mos", "mrw", "nef"}
     | {"nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw", "x3f"}
 )
-VIDEOS = frozenset({"m4v", "mov", "mp4"})
+VIDEOS = frozenset(
+    {"3g2", "3gp", "avi", "m2t", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "webm", "wmv"}
+)
 KNOWN = IMAGES | RAWS | VIDEOS
-SIDECAR = "xmp"
+SIDECARS = ("xmp", "json")
+PAIR_SUFFIX = re.compile(
+    rb"(\.(MP|NIGHT|PORTRAIT|COVER|ORIGINAL|RAW-\d\d))+$"  # Pixel phones
+    rb"|_HEVC$"  # The clip of a Live Photo, as iCloud names it
+    rb"|(?<=[-\dA-F]{36})_[34]$"  # The clip and the RAW file in an Apple Photos library
+)
 
 MAX_PIXELS = 260_000_000
 MAX_PICTURE_BYTES = 2 * 10**9
@@ -44,6 +52,12 @@ class Unreadable(Exception):
 
 def extension(name: str) -> str:
     return name.rpartition(".")[2].lower()
+
+
+def stem(path: bytes) -> bytes:
+    """What the files of one shot have in common, such as a RAW file and its JPEG."""
+    folder, slash, name = path.rpartition(b"/")
+    return folder + slash + PAIR_SUFFIX.sub(b"", name.rpartition(b".")[0])
 
 
 def check_size(name: str, size: int) -> None:

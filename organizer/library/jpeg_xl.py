@@ -1,14 +1,19 @@
 """Opens JPEG XL (ISO/IEC 18181). Pillow's plugin supplies the decoder, but cannot load pictures under Pillow 13."""
 
 import io
+import re
+from contextlib import suppress
 from typing import BinaryIO
 
+import brotli
 from PIL import Image
 
 from organizer.library import formats
 
 CODESTREAM = b"\xff\x0a"
 CONTAINER = b"\0\0\0\x0cJXL "
+TIFF_HEADER = re.compile(rb"(II\*\0|MM\0\*).*", re.DOTALL)
+MAX_BOX_BYTES = 8_000_000
 ASPECTS = (None, 1, 12 / 10, 4 / 3, 3 / 2, 16 / 9, 5 / 4, 2)
 
 
@@ -23,12 +28,20 @@ def decode(stream: BinaryIO) -> Image.Image | None:
     if is_jpeg:
         return Image.open(io.BytesIO(data), formats=["JPEG"])
     image = Image.frombytes("F" if header.mode == "F;16" else header.mode, (header.width, header.height), data)
-    contents = {bytes(box.box_type): bytes(box.data) for box in boxes}
-    # The EXIF box begins with a four-byte offset.
-    found = {"icc_profile": profile, "exif": contents.get(b"Exif", b"")[4:], "xmp": contents.get(b"xml ")}
+    contents = dict(_unpacked(bytes(box.box_type), bytes(box.data)) for box in boxes)
+    exif = TIFF_HEADER.search(contents.get(b"Exif", b""))  # It should follow a four-byte offset, but may not.
+    found = {"icc_profile": profile, "exif": exif and exif[0], "xmp": contents.get(b"xml ")}
     image.format = "JXL"
     image.info |= {name: value for name, value in found.items() if value}
     return image
+
+
+def _unpacked(kind: bytes, content: bytes) -> tuple[bytes, bytes]:
+    """A box's kind and content. Encoders compress metadata with Brotli, inside a box of its own."""
+    if kind == b"brob":
+        with suppress(brotli.error):
+            return content[:4], brotli.Decompressor().process(content[4:], output_buffer_limit=MAX_BOX_BYTES)
+    return kind, content
 
 
 def size(stream: BinaryIO) -> tuple[int, int]:

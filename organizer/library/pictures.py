@@ -12,15 +12,14 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from organizer.library import formats, jpeg_xl, metadata
+from organizer.library import dates, formats, hdr, jpeg_xl
+from organizer.library.embedded import Handed
 from organizer.library.formats import Unreadable
-from organizer.library.metadata import Metadata
 
 Image.MAX_IMAGE_PIXELS = None  # `formats.check_pixels` applies our own limit.
 warnings.filterwarnings("ignore", module=r"PIL\.|pillow_jxl")
 
 BACKGROUND = (240, 240, 240)
-VIDEO_MOMENTS = (0.1, 0.5, 0.85)
 UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -38,7 +37,13 @@ _one_giant_at_a_time = threading.Lock()
 class Picture:
     frames: list[Image.Image]
     """One for a still, a few for a video."""
-    metadata: Metadata
+    kind: str
+    """image, raw or video."""
+    size: tuple[int, int]
+    """The width and height of the whole picture, upright."""
+    metadata: Handed
+    is_sequence: bool = False
+    """Whether there is more to it than its frames show, as in a video, an animation or a scan of several pages."""
 
     @property
     def cover(self) -> Image.Image:
@@ -60,17 +65,37 @@ def read(path: str, side: int, content: bytes | None = None) -> Picture:
 
 
 def _decode(stream: BinaryIO, side: int, extension: str) -> Picture:
+    header = stream.read(hdr.HEADER_BYTES)
+    stream.seek(0)
     image = _identify(stream)
-    # Most RAW files are TIFFs, of which Pillow would show only a tiny thumbnail.
-    may_be_raw = image is None or (image.format == "TIFF" and extension not in ("tif", "tiff"))
-    if may_be_raw and (picture := _raw(stream, side, image)):
+    # Most RAW files are TIFFs, of which Pillow would show only a tiny thumbnail. LibRaw would load a video whole.
+    may_be_raw = (
+        image.format == "TIFF" and extension not in ("tif", "tiff") if image else extension not in formats.VIDEOS
+    )
+    if may_be_raw and (picture := _raw(stream, side, header)):
         return picture
     if image:
-        return Picture([_reduce(image, side)], metadata.of_image(image))
-    stream.seek(4)
-    if stream.read(4) in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
-        return _video(stream, side)
-    raise Unreadable("it is not a picture in a known format")
+        return _still(image, side, hdr.encoding_of(image, header))
+    from organizer.library import videos
+
+    if video := videos.read(stream, side):
+        handed = Handed(xmp=video.tags.get("xmp", "").encode(errors="replace"), video_tags=video.tags)
+        return Picture(video.frames, "video", video.size, handed, is_sequence=True)
+    raise Unreadable("it is not a picture or video in a known format")
+
+
+def _still(image: Image.Image, side: int, encoding: hdr.Encoding | None) -> Picture:
+    size = image.size  # Decoding at reduced size changes it.
+    frame = _reduce(image, side, encoding=encoding)
+    exif, packet = image.info.get("exif"), image.info.get("xmp")
+    handed = Handed(exif and exif.removeprefix(b"Exif\0\0"), packet if isinstance(packet, bytes) else None)
+    # A phone's JPEG or HEIC has further frames too, but those are depth maps and the like.
+    is_sequence = image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False)
+    return Picture([frame], "image", _upright_size(size, frame), handed, is_sequence)
+
+
+def _upright_size(size: tuple[int, int], frame: Image.Image) -> tuple[int, int]:
+    return size if (size[0] > size[1]) == (frame.width > frame.height) else size[::-1]
 
 
 def _identify(stream: BinaryIO) -> Image.Image | None:
@@ -89,7 +114,9 @@ def _identify(stream: BinaryIO) -> Image.Image | None:
         return None
 
 
-def _reduce(image: Image.Image, side: int, orientation: int | None = None) -> Image.Image:
+def _reduce(
+    image: Image.Image, side: int, orientation: int | None = None, encoding: hdr.Encoding | None = None
+) -> Image.Image:
     formats.check_pixels(*image.size)
     is_giant = image.width * image.height > 50_000_000
     image.draft(None, (side, side))
@@ -97,7 +124,7 @@ def _reduce(image: Image.Image, side: int, orientation: int | None = None) -> Im
         image.load()
         small = _eight_bit(image, side)
         small = small.reduce(max(1, min(small.size) // side, max(small.size) // (16 * side)))
-    small = _srgb(small, image.info.get("icc_profile"))
+    small = _srgb(hdr.to_srgb(small, encoding), None) if encoding else _srgb(small, image.info.get("icc_profile"))
     turn = UPRIGHT.get(orientation or _orientation(image))
     return small if turn is None else small.transpose(turn)
 
@@ -142,11 +169,10 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         return None  # Viewers also ignore a profile that is broken or does not fit the pixels.
 
 
-def _raw(stream: BinaryIO, side: int, header: Image.Image | None) -> Picture | None:
+def _raw(stream: BinaryIO, side: int, header: bytes) -> Picture | None:
     import rawpy
 
-    stream.seek(4)
-    if (brand := stream.read(8)).startswith((b"ftyp", b"moov", b"mdat", b"wide")) and brand != b"ftypcrx ":
+    if (brand := header[4:12]).startswith((b"ftyp", b"moov", b"mdat", b"wide")) and brand != b"ftypcrx ":
         return None
     stream.seek(0)
     try:
@@ -155,39 +181,19 @@ def _raw(stream: BinaryIO, side: int, header: Image.Image | None) -> Picture | N
         return None
     with raw:
         formats.check_pixels(raw.sizes.width, raw.sizes.height)
+        size, handed = (raw.sizes.width, raw.sizes.height), Handed()
         try:
             thumb = raw.extract_thumb()
             is_jpeg = thumb.format == rawpy.ThumbFormat.JPEG
             preview = Image.open(io.BytesIO(thumb.data)) if is_jpeg else Image.fromarray(thumb.data)
+            handed.exif = bytes(thumb.data) if is_jpeg else None
         except (rawpy.LibRawError, UnidentifiedImageError):
             preview = None
-        described = header or preview
-        found = metadata.of_image(described) if described else Metadata()
-        found.kind = "raw"
         if preview and min(preview.size) >= side:
             frame = _reduce(preview, side, LIBRAW_FLIP_AS_EXIF.get(raw.sizes.flip, 1))
         else:
             frame = _reduce(Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True).squeeze()), side)
-        if not found.taken and (taken := raw.other.timestamp) and taken.year > 1970:
-            found.taken = taken.isoformat()
-    return Picture([frame], found)
-
-
-def _video(stream: BinaryIO, side: int) -> Picture:
-    import av
-
-    stream.seek(0)
-    # Naming the format keeps FFmpeg from following a playlist to other files.
-    with av.open(stream, "r", format="mov", options={"export_xmp": "1"}) as container:
-        if not container.streams.video:
-            raise Unreadable("it has no video track")
-        track = container.streams.video[0]
-        formats.check_pixels(track.codec_context.width, track.codec_context.height)
-        frames = []
-        for moment in VIDEO_MOMENTS:
-            container.seek(int((container.duration or 0) * moment))
-            if frame := next(container.decode(track), None):
-                frames.append(_reduce(frame.to_image(), side).rotate(frame.rotation, expand=True))
-        if not frames:
-            raise Unreadable("no frame of it can be decoded")
-        return Picture(frames, metadata.of_video(container.metadata))
+        # For a file with no date LibRaw gives the start of 1970, in this machine's time zone.
+        if (taken := raw.other.timestamp) and taken.year > 1970:
+            handed.fallback_times = list(filter(None, [dates.parse(taken.isoformat())]))
+    return Picture([frame], "raw", _upright_size(size, frame), handed)

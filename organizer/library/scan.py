@@ -7,6 +7,7 @@ import os
 import re
 import stat
 import threading
+from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -31,6 +32,9 @@ EXCLUDED = (
     "__MACOSX",
     "*.lrdata",
 )
+APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary")
+APPLE_ORIGINALS = ("originals", "masters")
+"""The other folders of such a library hold thumbnails and previews."""
 STALL_SECONDS = 20.0
 
 
@@ -71,6 +75,8 @@ class Rules:
         self._path = _any_of(pattern if pattern.startswith("/") else f"*/{pattern}" for pattern in paths)
 
     def excludes(self, path: str, name: str) -> bool:
+        if path[: -len(name) - 1].endswith(APPLE_LIBRARIES) and name.lower() not in APPLE_ORIGINALS:
+            return True
         return bool(self._name.match(name) or self._path.match(path)) or path == self._data_dir
 
     def admits(self, path: str) -> bool:
@@ -115,6 +121,8 @@ class Listing:
 
     files: dict[str, Stamp] = field(default_factory=dict)
     """Pictures and sidecars."""
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """How many other files there are, by extension."""
     folders: dict[str, Folder] = field(default_factory=dict)
     empty: set[str] = field(default_factory=set)
     unreachable: set[str] = field(default_factory=set)
@@ -133,7 +141,7 @@ class Listing:
 
 
 def is_listed(name: str) -> bool:
-    return (ending := formats.extension(name)) in formats.KNOWN or ending == formats.SIDECAR
+    return (ending := formats.extension(name)) in formats.KNOWN or ending in formats.SIDECARS
 
 
 def walk(rules: Rules) -> Listing:
@@ -225,6 +233,8 @@ class _Walk:
                         files[entry.path] = Stamp.of(entry.stat())
                     except FileNotFoundError:
                         continue
+                else:
+                    self.listing.passed_over[os.path.splitext(entry.name)[1][1:].lower()] += 1
         albums = _album_folders(path) if is_tree else ()
         return files, [child for child in deeper if os.path.basename(child) not in albums], is_empty
 

@@ -1,6 +1,7 @@
 """Reads XMP that other programs wrote, and gathers what a new sidecar must repeat of it."""
 
 import copy
+import functools
 from collections.abc import Iterable
 from typing import Any, Self, TypeAlias
 
@@ -19,6 +20,17 @@ NAMESPACES = {
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
     "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "acdsee-rs": "http://ns.acdsee.com/regions/",
+    "aux": "http://ns.adobe.com/exif/1.0/aux/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "exifEX": "http://cipa.jp/exif/1.0/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
 }
 SUBJECT, TAGS_LIST, HIERARCHY = "dc:subject", "digiKam:TagsList", "lr:hierarchicalSubject"
 CONTAINERS = {SUBJECT: "Bag", TAGS_LIST: "Seq", HIERARCHY: "Bag"}
@@ -80,6 +92,27 @@ class OwnMetadata(msgspec.Struct, array_like=True):
         return msgspec.msgpack.decode(packed, type=cls)
 
 
+class Values:
+    """The text of a document's own properties, or of one structure's. XMP may write each as attribute or element."""
+
+    def __init__(self, document: Document = None, structure: Any = None) -> None:
+        self._found: dict[str, Any] = {}
+        for holder in reversed(_descriptions(document) if structure is None else [structure]):
+            self._found |= dict(holder.items()) | {child.tag: child for child in holder}
+
+    def all(self, field: str) -> list[str]:
+        found = self._found.get(qualified(field), "")
+        return [text.strip() for text in ([found] if isinstance(found, str) else _items(found)) if text.strip()]
+
+    def first(self, field: str) -> str:
+        return next(iter(self.all(field)), "")
+
+
+def structures_with(document: Document, field: str) -> list[Values]:
+    """Those that have a field, at any depth, as a face region has its name."""
+    return [Values(structure=each) for each in _finder(field)(document)]
+
+
 def packet(*descriptions: bytes) -> bytes:
     """A whole document in UTF-8."""
     start = f'<?xml version="1.0" encoding="UTF-8"?>\n<x:xmpmeta xmlns:x="adobe:ns:meta/">\n<rdf:RDF xmlns:rdf="{RDF}">'
@@ -121,10 +154,16 @@ def has_darktable_history(content: bytes) -> bool:
     return b"darktable:history" in content
 
 
+@functools.cache
 def qualified(field: str) -> str:
     """A field's name as lxml spells it."""
     prefix, name = field.split(":")
     return f"{{{NAMESPACES[prefix]}}}{name}"
+
+
+@functools.cache
+def _finder(field: str) -> Any:
+    return etree.XPath(f"//{field}/.. | //@{field}/..", namespaces=NAMESPACES)
 
 
 def _descriptions(document: Document) -> list[Any]:

@@ -1,47 +1,89 @@
-"""Narrows a search by album, folder and date."""
+"""Finds the photos that pass filters on album, folder and date."""
 
+import difflib
+import logging
 import os
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import date
-
-import numpy as np
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from organizer.catalog import Catalog
-from organizer.settings.vocabulary import fold
-from organizer.system.arrays import Ints
+from organizer.catalog.words import tokens
+from organizer.settings import values
+from organizer.settings.filters import COMPARISONS, Condition, Filters
+from organizer.settings.schema import UNSORTED
+from organizer.settings.values import REJECTED, fold
 from organizer.system.errors import UsageError, unknown
 
+log = logging.getLogger(__name__)
 
-@dataclass
-class Filters:
-    where: list[tuple[str, str]] = field(default_factory=list)
-    """Values of one attribute are alternatives; different attributes must all hold."""
-    folders: list[str] = field(default_factory=list)
-    since: str | None = None
-    until: str | None = None
+MATCHED_BY_PART = ("camera", "lens", "event")
+"""Nobody types these in full, so `camera=iPhone` takes in "Apple iPhone 12"."""
+SYNONYMS = {("rating", "0"): UNSORTED, ("rating", "-1"): REJECTED}
 
 
-def select(
-    catalog: Catalog, filters: Filters, albums: Callable[[str], tuple[dict[int, str], list[str]]]
-) -> Ints | None:
-    """The photos that pass, or None where all do. `albums` gives an attribute's assignments and its valid values."""
-    passing: list[set[int]] = []
-    for name in dict(filters.where):
-        filed, valid = albums(name)
-        known = {fold(value): value for value in (*valid, *set(filed.values()))}
-        wanted = set()
-        for value in (value for attribute, value in filters.where if attribute == name):
-            if valid and fold(value) not in known:
-                raise unknown(f"value of {name}:", value, known.values())
-            wanted.add(known.get(fold(value)))
-        passing.append({photo_id for photo_id, value in filed.items() if value in wanted})
+class Albums(NamedTuple):
+    """One attribute's. A photo that is not listed is unsorted."""
+
+    filed: Mapping[int, str]
+    valid: list[str]
+    """Empty where any value may occur, as for a place."""
+    has_several: bool = False
+
+
+def select(catalog: Catalog, filters: Filters, albums: Callable[[str], Albums]) -> set[int] | None:
+    """The shown photos that pass, or None where there are no filters."""
+    if not filters:
+        return None
+    passing = set(catalog.photos.shown_ids())
     if filters.folders:
-        passing.append({photo_id for folder in filters.folders for photo_id in _in_folder(catalog, folder)})
+        passing &= {photo_id for folder in filters.folders for photo_id in _in_folder(catalog, folder)}
     if filters.since or filters.until:
-        passing.append(set(catalog.photos.taken_between(_date(filters.since), _date(filters.until) + "~")))
-    return np.array(sorted(set.intersection(*passing)), np.int64) if passing else None
+        passing &= set(catalog.photos.taken_between(filters.since, f"{filters.until}~"))
+    for name in dict.fromkeys(condition.name for condition in filters.conditions):
+        own = albums(name)
+        accepted = _accepted(own, [condition for condition in filters.conditions if condition.name == name])
+        passing = {photo_id for photo_id in passing if own.filed.get(photo_id, UNSORTED) in accepted}
+    return passing
+
+
+def _accepted(albums: Albums, conditions: list[Condition]) -> set[str]:
+    """The stored values that meet all the conditions on one attribute."""
+    stored = {*albums.filed.values(), UNSORTED}
+    held = {each: set((albums.has_several and values.split(each)) or [each]) for each in stored}
+    known = {*albums.valid, *(value for each in held.values() for value in each)}
+
+    def meant(sign: str) -> list[set[str]]:
+        return [_meant(each, known, is_closed=bool(albums.valid)) for each in conditions if each.sign == sign]
+
+    wanted, unwanted = meant("="), set[str]().union(*meant("!="))
+    comparisons = [condition for condition in conditions if condition.sign in COMPARISONS]
+    return {
+        each
+        for each, own in held.items()
+        if (not wanted or any(own & alternative for alternative in wanted))
+        and not own & unwanted
+        and all(comparison.compares_well(each) for comparison in comparisons)
+    }
+
+
+def _meant(condition: Condition, known: set[str], *, is_closed: bool) -> set[str]:
+    """The values that a typed one stands for. `is_closed` says that no other can ever occur."""
+    name, typed = condition.name, fold(SYNONYMS.get((condition.name, condition.value), condition.value))
+    found = {value for value in known if fold(value) == typed}
+    if is_closed and not found:
+        raise unknown(f"value of {name}:", condition.value, sorted(known))
+    if not found:
+        words = " ".join(tokens(typed))
+        plain = {value: " ".join(tokens(value.partition(", ")[0] if name == "place" else value)) for value in known}
+        found = {value for value, own in plain.items() if words and own == words}
+        if not found and name in MATCHED_BY_PART:
+            found = {value for value, own in plain.items() if words and f" {words} " in f" {own} "}
+    if not found:
+        nearest = difflib.get_close_matches(condition.value, known, n=1)
+        log.info(
+            "No photo has the %s '%s'.%s", name, condition.value, f" Did you mean '{nearest[0]}'?" if nearest else ""
+        )
+    return found
 
 
 def _in_folder(catalog: Catalog, folder: str) -> list[int]:
@@ -49,15 +91,3 @@ def _in_folder(catalog: Catalog, folder: str) -> list[int]:
     if not ((ids := list(filter(None, held))) or os.path.isdir(folder)):
         raise UsageError(f"There is no folder at {folder}.")
     return ids
-
-
-def _date(given: str | None) -> str:
-    if not given:
-        return ""
-    try:
-        if re.fullmatch(r"\d{4}(-\d\d){0,2}", given):
-            date.fromisoformat((given + "-01-01")[:10])
-            return given
-    except ValueError:
-        pass
-    raise UsageError(f"'{given}' is not a date. Write 2024, 2024-06 or 2024-06-30.")

@@ -1,4 +1,4 @@
-"""Query mode: transform only the query, search the stored vectors, then re-rank the best."""
+"""A search by example, in query mode: transform only the query, search the stored vectors, then re-rank the best."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from organizer.attributes import likeness
 from organizer.attributes.likeness import Measure, Profiles
 from organizer.catalog import Catalog
 from organizer.library.features import PIXEL_COLUMNS, VECTOR
-from organizer.search.words import Words
+from organizer.settings.values import split
 from organizer.system.arrays import Floats, Ints
 
 CANDIDATES = 2000
@@ -37,15 +37,22 @@ class Result(NamedTuple):
 class Query:
     examples: list[QueryPhoto] = field(default_factory=list)
     weights: dict[str, float] = field(default_factory=dict)
-    words: Words | None = None
+    words: Floats | None = None
+    """The vector of any words. Only the photos that match them are `among` the candidates."""
     among: Ints | None = None
     excluded: list[int] = field(default_factory=list)
     floor: float = -np.inf
     top: int = 10
 
 
-def search(catalog: Catalog, model: str, measures: Mapping[str, Measure], query: Query) -> list[Result]:
-    index, ranker = catalog.index.open(model), _Ranker(catalog, model, measures, query)
+Records = Mapping[str, Mapping[int, str]]
+"""Each photo's value of the attributes that are read from files."""
+
+
+def search(
+    catalog: Catalog, model: str, measures: Mapping[str, Measure], records: Records, query: Query
+) -> list[Result]:
+    index, ranker = catalog.index.open(model), _Ranker(catalog, model, measures, records, query)
     probes, count = ranker.probes(), max(CANDIDATES, 2 * query.top)
     while True:
         found = index.nearest(probes, count, query.among)
@@ -63,9 +70,11 @@ def search(catalog: Catalog, model: str, measures: Mapping[str, Measure], query:
 
 
 class _Ranker:
-    def __init__(self, catalog: Catalog, model: str, measures: Mapping[str, Measure], query: Query) -> None:
+    def __init__(
+        self, catalog: Catalog, model: str, measures: Mapping[str, Measure], records: Records, query: Query
+    ) -> None:
         self.catalog, self.model, self.measures, self.query = catalog, model, measures, query
-        self.recorded = {name: catalog.assignments.recorded(name) for name in query.weights if name not in measures}
+        self.recorded = records
         self.corrected = {name: catalog.corrections.in_force(name) for name in measures}
         self.examples = np.array([example.features for example in query.examples])
         example_ids = [example.photo_id for example in query.examples]
@@ -74,11 +83,9 @@ class _Ranker:
     def probes(self) -> Floats:
         """Rows (Q, F) to search the stored features with. The first blends all that the query asks for."""
         words, weights = self.query.words, self.query.weights
-        parts = [words.vector * (WORDS_WEIGHT if self.query.examples else 1)] if words else []
-        if self.query.examples:
-            has_wanted = any(weight > 0 for weight in weights.values())
-            parts.append(self.examples[:, VECTOR].mean(0) * (OVERALL_PULL if has_wanted else 1))
-        probes = [np.pad(np.sum(parts, 0), (0, PIXEL_COLUMNS))]
+        has_wanted = any(weight > 0 for weight in weights.values())
+        overall = self.examples[:, VECTOR].mean(0) * (OVERALL_PULL if has_wanted else 1)
+        probes = [np.pad(overall if words is None else overall + WORDS_WEIGHT * words, (0, PIXEL_COLUMNS))]
         for name, measure in self.measures.items():
             first, *further = measure.probes(self.examples, self.profiles[name])
             scale = weights[name] / sum(map(abs, weights.values())) / max(float(np.linalg.norm(first[VECTOR])), 1e-6)
@@ -99,8 +106,9 @@ class _Ranker:
         """Photos that share a place or date with an example. Their vectors need not be near it."""
         groups = []
         for name, values in self.recorded.items():
-            wanted = self._values(name)
-            ids = np.array([i for i, value in values.items() if value in wanted], np.int64)
+            wanted = set[str]().union(*self._values(name))
+            sharing = {stored for stored in set(values.values()) if wanted.intersection(split(stored))}
+            ids = np.array([i for i, stored in values.items() if stored in sharing], np.int64)
             groups.append(ids if self.query.among is None else np.intersect1d(ids, self.query.among))
         return [ids for ids in groups if len(ids)]
 
@@ -108,25 +116,23 @@ class _Ranker:
         ids, stored = self.catalog.vectors.fetch(self.model, wanted)
         if not len(ids):
             return []
-        scores, keep = np.zeros(len(ids)), np.ones(len(ids), bool)
-        if self.query.examples:
-            likenesses = [(weight, self._likeness(name, ids, stored)) for name, weight in self.query.weights.items()]
-            scores += likeness.blend(self.examples[:, VECTOR] @ stored[:, VECTOR].T, likenesses).max(0)
-            keep = scores >= self.query.floor
-        if words := self.query.words:
-            scores += stored[:, VECTOR] @ words.vector * (WORDS_WEIGHT if self.query.examples else 1)
-            keep &= words.relevant(stored[:, VECTOR])
+        likenesses = [(weight, self._likeness(name, ids, stored)) for name, weight in self.query.weights.items()]
+        scores = likeness.blend(self.examples[:, VECTOR] @ stored[:, VECTOR].T, likenesses).max(0)
+        keep = scores >= self.query.floor
+        if self.query.words is not None:
+            scores += WORDS_WEIGHT * (stored[:, VECTOR] @ self.query.words)
         return list(zip(ids[keep].tolist(), scores[keep].tolist(), strict=True))
 
-    def _values(self, name: str) -> list[str | None]:
-        return [self.recorded[name].get(e.photo_id or 0) or e.recorded.get(name) for e in self.query.examples]
+    def _values(self, name: str) -> list[set[str]]:
+        stored = (self.recorded[name].get(e.photo_id or 0) or e.recorded.get(name) for e in self.query.examples)
+        return [set(split(each)) for each in stored]
 
     def _likeness(self, name: str, ids: Ints, stored: Floats) -> Floats:
         if name in self.measures:
             return self.measures[name].compare(self.profiles[name], self._profile(name, stored, ids.tolist()))
         # A place or a year has no degrees, so those that share one are ordered by overall likeness.
-        theirs = [self.recorded[name].get(photo_id, "") for photo_id in ids.tolist()]
-        is_shared = np.array([[value == other for other in theirs] for value in self._values(name)])
+        theirs = [split(self.recorded[name].get(photo_id)) for photo_id in ids.tolist()]
+        is_shared = np.array([[not own.isdisjoint(other) for other in theirs] for own in self._values(name)])
         return likeness.ordered(is_shared, self.examples[:, VECTOR] @ stored[:, VECTOR].T)
 
     def _profile(self, name: str, features: Floats, photo_ids: list[int | None]) -> Profiles:

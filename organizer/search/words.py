@@ -1,12 +1,20 @@
-"""A text query, and the cut-off that lets nonsense find nothing."""
+"""How well photos show what some words say, and the cut-off between those that do and those that do not.
 
+A plain cosine ranks fairly, but no one threshold on it suits both "person" and "hummingbird". So the words are taken
+for an attribute with one value, and the hypernetwork writes a calibrated transform for it.
+"""
+
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from organizer.attributes import conditioning, prompts
-from organizer.settings.vocabulary import built_in
+from organizer.attributes.classifier import Classifier
+from organizer.attributes.hypernetwork import Hypernetwork
+from organizer.library.features import VECTOR
+from organizer.settings.vocabulary import Vocabulary, built_in
 from organizer.system.arrays import Floats, Mask, unit
 
 EVERYDAY = ("location", "object", "subject", "action")
@@ -21,42 +29,69 @@ GIBBERISH = [
     "of to it",
     "83920 1174",
 ]
-EMPTY_WORDS = [*GIBBERISH, "a photo.", "an image.", "something.", "untitled", "img 0001", "lorem ipsum dolor"]
-"""What a model makes of words that say nothing. A match must beat them all."""
-SUSPICION = 40
-"""Widens the margin for words that lie nearer to gibberish than to everyday things."""
-MARGIN = 0.5
-PROMINENCE = 2.5
-"""Both in standard deviations of a photo's scores for everyday things."""
+HELD_KEY = re.compile(r"([a-z])\1{3}", re.IGNORECASE)
+COSINE_WEIGHT = 20
+"""The say of the plain cosine, which matters for words that are unlike any that the network has met."""
+
+# All these are log-odds, or shares of them.
+FITS_FROM = 0.0
+SHARE_OF_BEST, SHARE_OF_BEST_FOR_PHRASE = 0.15, 0.28
+"""Where some photos fit very well, those that barely do are mostly wrong. A phrase's may show only half of it."""
+BEST_FROM = 0.6
+SUSPICION, SUSPECT_FROM = 250, -0.008
+"""For words that lie nearer to gibberish than to everyday things, the best photo must fit better still."""
 
 
 @dataclass
 class Words:
+    text: str
     vector: Floats
+    """(D,), of unit length."""
+    classifier: Classifier
     everyday: Floats
-    empty: Floats
-    cut_off: bool = True
+    """(D,): the mean of the everyday things."""
+    gibberish: Floats
 
     @classmethod
-    def of(cls, vector: Floats, texts: Mapping[str, Floats], *, cut_off: bool = True) -> "Words":
-        """`texts` has the vectors of `background_texts`."""
-        everyday = np.concatenate([conditioning.value_vectors(group, texts) for group in _everyday_groups()])
-        return cls(vector, everyday, np.stack([texts[each] for each in EMPTY_WORDS]), cut_off)
+    def of(cls, text: str, network: Hypernetwork, vectors: Mapping[str, Floats]) -> "Words":
+        """`vectors` has those of `texts_for(text)` and of `background_texts()`."""
+        asked = _prompts(text)
+        everyday = np.concatenate([conditioning.value_vectors(group, vectors) for group in _everyday_groups()])
+        return cls(
+            text,
+            conditioning.value_vectors(asked.groups[0], vectors)[0],
+            Classifier.generate(network, asked, vectors, trained=["yes"]),
+            everyday.mean(0),
+            np.mean([vectors[each] for each in GIBBERISH], 0),
+        )
 
-    def relevant(self, photos: Floats) -> Mask:
-        """Whether the words fit each of the vectors (N, D) well enough."""
-        if not self.cut_off:
-            return np.ones(len(photos), bool)
-        usual = photos @ self.everyday.T
-        scores = np.stack([photos @ self.vector, (photos @ self.empty.T).max(1)])
-        ours, empty = (scores - usual.mean(1)) / usual.std(1).clip(1e-6)
-        leaning = self.vector @ (unit(self.empty[: len(GIBBERISH)].mean(0)) - unit(self.everyday.mean(0)))
-        is_relevant: Mask = (ours > PROMINENCE) & (ours > empty + MARGIN + SUSPICION * max(0.0, float(leaning)))
-        return is_relevant
+    def fit(self, photos: Floats) -> Floats:
+        """The log-odds (N,) that each of the features (N, F) shows the words."""
+        direction = self.classifier.transform.signs[0] * (self.vector - self.everyday)
+        odds: Floats = self.classifier.score(photos).fit[:, 0] + COSINE_WEIGHT * (photos[:, VECTOR] @ direction)
+        return odds
+
+    def matches(self, fits: Floats) -> Mask:
+        """`fits` are those of the whole library, so that a filter does not move the cut-off."""
+        leaning = float(self.vector @ (unit(self.gibberish) - unit(self.everyday)))
+        needed = BEST_FROM + SUSPICION * max(0, leaning - SUSPECT_FROM)
+        if HELD_KEY.search(self.text) or fits.max(initial=-np.inf) < needed:
+            return np.zeros(len(fits), bool)
+        best = np.quantile(fits[fits > FITS_FROM], 0.9)
+        is_match: Mask = fits > best * (SHARE_OF_BEST_FOR_PHRASE if " " in self.text else SHARE_OF_BEST)
+        return is_match
+
+
+def texts_for(text: str) -> list[str]:
+    return _prompts(text).texts()
 
 
 def background_texts() -> list[str]:
-    return [*(text for group in _everyday_groups() for text in group.texts()), *EMPTY_WORDS]
+    return [*(text for group in _everyday_groups() for text in group.texts()), *GIBBERISH]
+
+
+def _prompts(text: str) -> prompts.Prompts:
+    return prompts.of(Vocabulary([text], {"yes": []}))
 
 
 def _everyday_groups() -> list[prompts.Group]:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 from cronsim import CronSim, CronSimError
 
-from organizer.settings import typed, vocabulary
+from organizer.settings import filters, typed, vocabulary
 from organizer.settings.schema import AttributeSettings, Cluster, Configuration, Settings, Source
 from organizer.system.errors import UsageError, unknown
 from organizer.system.files import is_within
@@ -87,6 +87,7 @@ def _resolve_paths(settings: Settings, base: Path) -> None:
         check_apart(settings, settings.library)
     for search in settings.searches.values():
         search.like = [absolute(photo) for photo in search.like]
+        search.folder = [absolute(folder) for folder in search.folder]
     if tls := settings.cluster.tls:
         tls.ca, tls.cert, tls.key = absolute(tls.ca), absolute(tls.cert), absolute(tls.key)
 
@@ -101,10 +102,10 @@ def _resolve_names(settings: Settings) -> None:
     if any(len(names) < 2 for names in settings.combine):
         raise UsageError("Each entry of `combine` needs two or more attributes, as in `- [location, color]`.")
     for name, search in settings.searches.items():
-        if not (search.text or search.like):
-            raise UsageError(f"`searches.{name}` needs `text`, or example photos under `like`.")
         known.weights(search.attr)
-        known.conditions(search.where)
+        narrowing = filters.read(known, search.where, search.folder, search.since, search.until)
+        if not (search.text or search.like or narrowing):
+            raise UsageError(f"`searches.{name}` needs `text`, example photos under `like`, or filters under `where`.")
 
 
 def _check_schedule(settings: Settings) -> None:

@@ -38,12 +38,15 @@ class AttributeSettings(Section):
 
 
 class SavedSearch(Section):
-    """An album of the photos that match some words, or that resemble example photos."""
+    """An album of the photos that match some words, resemble example photos, or pass some filters."""
 
     text: Text | None = None
     like: list[Text] = []
     attr: list[Name] = []
     where: list[Text] = []
+    since: Text | None = None
+    until: Text | None = None
+    folder: list[Text] = []
     top: Annotated[int, Meta(ge=1)] | None = None
 
 

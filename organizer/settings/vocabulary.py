@@ -4,23 +4,26 @@ import difflib
 import functools
 import hashlib
 import math
-import re
-import unicodedata
 from collections.abc import Iterable
 
 import msgspec
 import yaml
 
 from organizer.settings.schema import UNSORTED, AttributeSettings, Settings
+from organizer.settings.values import fold
 from organizer.system.errors import UsageError, unknown
 from organizer.system.files import bundled
 
-RECORDED = ("place", "country", "year", "month")
-"""Attributes that are read from the file, and need no model."""
+RESERVED = ("place", "country", "year", "month")
+RECORDED = (*RESERVED, "event", "people", "keyword", "rating", "camera", "lens")
+"""Attributes that are read from the files. A user who gives one of the later ones values has their own in its place."""
+RECORDED_SYNONYMS = {"city": "place", "town": "place", "trip": "event", "person": "people", "tag": "keyword"}
+RECORDED_SYNONYMS |= {"star": "rating", "lenses": "lens", "countries": "country"}
 TEMPLATES = ["a photo of {}.", "{}."]
 CONFIDENCE, TYPED_CONFIDENCE = 0.35, 0.3
 SWITCH_WORDS = ("yes", "true", "on", "no", "false", "off")
-"""After a built-in name, one of these is a mistake. `sport: [yes]` is the exception, and means "any sport"."""
+MAY_BE_YES_OR_NO = ("sport", "people", "camera")
+"""After any other built-in name, a switch is a mistake. `sport: [yes]` means "any sport"."""
 KEPT_AS_TYPED = ("look", "season", "sport", "time of day")
 """Catalogs from before these were built in hold albums and corrections under users' own spellings, such as `Sports`."""
 
@@ -52,11 +55,6 @@ class Vocabulary(msgspec.Struct, forbid_unknown_fields=True):
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
 
 
-def fold(name: str) -> str:
-    """The form in which names are compared."""
-    return " ".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", name).casefold())).strip()
-
-
 @functools.cache
 def built_in() -> dict[str, Vocabulary]:
     vocabularies = {}
@@ -71,7 +69,7 @@ def built_in() -> dict[str, Vocabulary]:
 
 def _spellings(vocabularies: Iterable[Vocabulary]) -> dict[str, str]:
     wordings = {fold(wording): each.name for each in vocabularies for wording in each.wordings}
-    wordings |= {name: name for name in RECORDED} | {"city": "place"}
+    wordings = {name: name for name in RECORDED} | RECORDED_SYNONYMS | wordings
     return {f"{wording}s": name for wording, name in wordings.items()} | wordings
 
 
@@ -82,14 +80,16 @@ def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, Attribute
     for given, attribute in attributes.items():
         name = spellings.get(fold(given))
         switch = fold(" ".join(attribute.values))
-        if name and name != "sport" and _is_respelling(given, name) and switch in SWITCH_WORDS:
+        if name and name not in MAY_BE_YES_OR_NO and _is_respelling(given, name) and switch in SWITCH_WORDS:
             raise UsageError(f"`attributes.{given}` is not a switch. Write `{given}:` alone, or leave the line out.")
         if name is None and not attribute.values:
             raise _needs_values(given, attribute)
         # With values of its own, `scene` or `medium` is the user's attribute, not a synonym of ours.
-        if name is None or (attribute.values and (name in KEPT_AS_TYPED or not _is_respelling(given, name))):
+        is_kept = name in KEPT_AS_TYPED or (name in RECORDED and name not in RESERVED)
+        if name is None or (attribute.values and (is_kept or not _is_respelling(given, name))):
             name = given
-        if name in RECORDED and (attribute.values or attribute.add or attribute.clusters):
+        is_recorded = name in RESERVED or (name in RECORDED and not attribute.values)
+        if is_recorded and (attribute.values or attribute.add or attribute.clusters):
             raise UsageError(f"`attributes.{given}` is read from each file, and takes no values or clusters.")
         if fold(name) in map(fold, standard):
             raise UsageError(f"`attributes` names '{name}' twice.")
@@ -120,6 +120,16 @@ def _is_respelling(given: str, name: str) -> bool:
     return name in fold(given) or difflib.SequenceMatcher(None, fold(given), name).ratio() > 0.8
 
 
+def with_several_values(settings: Settings) -> set[str]:
+    """The attributes of which one photo can be in several albums."""
+    return {"people", "keyword"}.intersection(_recorded(settings))
+
+
+def _recorded(settings: Settings) -> list[str]:
+    own = {fold(name) for name, attribute in settings.attributes.items() if attribute.values}
+    return [name for name in RECORDED if name not in own]
+
+
 class Attributes:
     """Every attribute that these settings can name: configured, built in or read from the file."""
 
@@ -130,9 +140,12 @@ class Attributes:
                 self.vocabularies[name] = _customise(name, attribute)
                 if name != fold(name) and fold(name) in built_in():
                     del self.vocabularies[fold(name)]
-        self.names = [*self.vocabularies, *RECORDED]
+        self.recorded = _recorded(settings)
+        self.several = with_several_values(settings)
+        self.names = [*self.vocabularies, *self.recorded]
         self.in_albums = list(dict.fromkeys([*settings.attributes, *(n for c in settings.combine for n in c)]))
-        self._spellings = _spellings(self.vocabularies.values()) | {fold(name): name for name in self.names}
+        spellings = _spellings(self.vocabularies.values()).items()
+        self._spellings = {s: name for s, name in spellings if name in self.names} | {fold(n): n for n in self.names}
 
     def find(self, wording: str) -> str | None:
         return self._spellings.get(fold(wording))
@@ -162,7 +175,7 @@ class Attributes:
         weights = {self.resolve(wording): weight for wording, weight in map(self.split_weight, terms)}
         return {name: weight for name, weight in weights.items() if weight}
 
-    def conditions(self, terms: Iterable[str]) -> list[tuple[str, str]]:
+    def pairs(self, terms: Iterable[str]) -> list[tuple[str, str]]:
         """Read terms of the form `ATTRIBUTE=VALUE`."""
         pairs = []
         for term in terms:
