@@ -31,7 +31,7 @@ QUALITIES = (
 
 def nonsense():
     """Keys hit at random, and made-up words that can be pronounced."""
-    chance = random.Random(5)
+    chance = random.Random(6)
     typed = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(5, 10))) for _ in range(30)]
     spoken = ["".join(chance.choice("bdfgklmnprstvz") + chance.choice("aeiou") for _ in range(4)) for _ in range(20)]
     return {"random letters": typed[:20] + [f"{a} {b}" for a, b in zip(typed[20:25], typed[25:], strict=True)]} | {

@@ -7,7 +7,7 @@ import platformdirs
 import safetensors.numpy
 
 from organizer.attributes import prompts, weights, wordings
-from organizer.search.words import GIBBERISH
+from organizer.search.words import background_texts
 from organizer.system import files
 from organizer.system.errors import EXPECTED, describe
 from organizer.system.processes import call
@@ -30,7 +30,7 @@ def main() -> None:
     given.output.mkdir(parents=True, exist_ok=True)
     for model in given.models:
         network = build.build(*embedding.of_photos(photos, model, given.scratch), model)
-        texts = embedding.of_texts(model, [*prompts.built_in_texts(), *GIBBERISH, *wordings.examples()])
+        texts = embedding.of_texts(model, [*prompts.built_in_texts(), *background_texts(), *wordings.examples()])
         files.save(path := given.output / f"{model}.safetensors", weights.encode(network, texts, {}))
         print(f"Wrote {path}")
     if any(photo.labels("look") for photo in photos):

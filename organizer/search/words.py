@@ -20,14 +20,8 @@ from organizer.system.arrays import Floats, Mask, unit
 EVERYDAY = ("location", "object", "subject", "action")
 """The values of these attributes stand for all that a photo could show instead."""
 GIBBERISH = [
-    "qwrtp",
-    "jjjjjjj",
-    "fghjkl vbnm",
-    "kxqv wzpt rrgh",
-    "blarg",
-    "snorf glib wumple",
-    "of to it",
-    "83920 1174",
+    *("qwrtp", "jjjjjjj", "fghjkl vbnm", "kxqv wzpt rrgh", "blarg", "snorf glib wumple", "of to it", "83920 1174"),
+    *("mivatoku", "dorpelan", "sabuzi keno", "trellomik", "vunasepi", "olkabri", "pefugoran", "zindo malup"),
 ]
 HELD_KEY = re.compile(r"([a-z])\1{3}", re.IGNORECASE)
 COSINE_WEIGHT = 20
@@ -38,7 +32,7 @@ FITS_FROM = 0.0
 SHARE_OF_BEST, SHARE_OF_BEST_FOR_PHRASE = 0.15, 0.28
 """Where some photos fit very well, those that barely do are mostly wrong. A phrase's may show only half of it."""
 BEST_FROM = 0.6
-SUSPICION, SUSPECT_FROM = 250, -0.008
+SUSPICION, SUSPECT_FROM = 510, 0.0047
 """For words that lie nearer to gibberish than to everyday things, the best photo must fit better still."""
 
 
@@ -62,7 +56,7 @@ class Words:
             conditioning.value_vectors(asked.groups[0], vectors)[0],
             Classifier.generate(network, asked, vectors, trained=["yes"]),
             everyday.mean(0),
-            np.mean([vectors[each] for each in GIBBERISH], 0),
+            np.mean([conditioning.value_vectors(group, vectors)[0] for group in _gibberish_groups()], 0),
         )
 
     def fit(self, photos: Floats) -> Floats:
@@ -87,11 +81,15 @@ def texts_for(text: str) -> list[str]:
 
 
 def background_texts() -> list[str]:
-    return [*(text for group in _everyday_groups() for text in group.texts()), *GIBBERISH]
+    return [text for group in (*_everyday_groups(), *_gibberish_groups()) for text in group.texts()]
 
 
 def _prompts(text: str) -> prompts.Prompts:
     return prompts.of(Vocabulary([text], {"yes": []}))
+
+
+def _gibberish_groups() -> list[prompts.Group]:
+    return [_prompts(text).groups[0] for text in GIBBERISH]
 
 
 def _everyday_groups() -> list[prompts.Group]:
