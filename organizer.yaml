@@ -29,7 +29,8 @@ attributes:
     # add: [waterfall]       # extend a built-in attribute; `values` would replace its values
   color:
   shot size:
-  # place:                   # also country, year and month, read from each file
+  # event:                   # trips and busy days
+  # place:                   # also country, year, month, people, keyword, rating, camera and lens
   # pet:
   #   values: [cat, dog, rabbit]
   # has a dog: [yes, no]
@@ -42,6 +43,8 @@ combine:
 # Albums that keep themselves up to date, under "saved searches".
 # searches:
 #   birthdays: a birthday cake with candles
+#   best of Italy:
+#     where: [country=Italy, rating>=4]
 #   like that evening:
 #     like: [~/Pictures/IMG_2041.jpg]
 #     attr: [lighting, location]

@@ -6,10 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from organizer.jobs import checkpoints
+from organizer.library import hdr
+from tests.samples import exif, packet, write_dng
 from tests.test_edits import edit
 from tests.test_tags import document, keywords
+from tests.test_videos import as_hdr, save_hdr
 from tests.workspace import Workspace, age, paint, wait_for
 
 RELEASE = "a7534ed"
@@ -87,6 +91,27 @@ def test_albums_sidecars_and_backups_survive(tmp_path, stock, release, link, tag
     space.run("clean", "--yes")
     assert [name for name in space.links() if "coffee" not in name] == [*kept, "blue/red0.jpg"]
     assert (list(space.library.glob("*.xmp")), keywords(theirs)) == ([theirs], {"dc:subject": ["Café"]})
+
+
+def test_a_released_catalog_catches_up_and_embeds_only_what_it_misread(tmp_path, release):
+    space = Workspace(tmp_path / "user")
+    space.configure(attributes=["year", "country", "color"])
+    shot = paint(space.library / "PXL_1.MP.jpg", "green", exif=exif("2022:03:04 05:06:07", (42.317, -83.035)))
+    write_dng(space.library / "PXL_1.dng", Image.open(shot), exif("2022:03:04 05:06:07"))
+    paint(space.library / "IMG-20190102-WA0001.jpg", "blue")
+    paint(space.library / "scan.jpg", "blue", 1, exif=exif("2021:01:01 10:00:00"))
+    (space.library / "scan.xmp").write_text(packet({"photoshop:DateCreated": "1981", "dc:subject": ["regatta"]}))
+    age(save_hdr(space.library / "hdr.png", as_hdr("yellow", hdr.PQ), hdr.PQ))
+    space.run("run", "--once", env=release)
+    before = set(space.sql(STORED[0]))
+    assert "yellow/hdr.png" not in space.links()
+
+    space.run("run", "--once")
+    assert space.links("year")[:3] == ["1981/scan.jpg", "2019/IMG-20190102-WA0001.jpg", "2022/PXL_1.MP.jpg"]
+    assert (len(space.links("year")), space.links("country")[0]) == (4, "Canada/PXL_1.MP.jpg")
+    assert "yellow/hdr.png" in space.links()
+    assert len(before - set(space.sql(STORED[0]))) == 1
+    assert "scan.jpg" in space.run("query", "--text", "regatta 1981").stdout
 
 
 @pytest.mark.parametrize("command", [["regroup"], ["index"], ["run", "--once"], ["run"]], ids=" ".join)
