@@ -42,8 +42,8 @@ class Transform:
 
     def globally(self, photos: Floats) -> Scores:
         """Global mode: transform the features (N, F) of many photos."""
-        each_rows = (self.detectors[:, SCENE], self.detectors[:, SUBJECT], self.texts)
-        scene, subject, text = (photos @ rows[:, :-1].T + rows[:, -1] for rows in each_rows)
+        rows = np.vstack([self.detectors[:, SCENE], self.detectors[:, SUBJECT], self.texts])
+        scene, subject, text = np.hsplit(photos @ rows[:, :-1].T + rows[:, -1], 3)
         # This is `np.logaddexp`, which is several times slower.
         fit = self.signs * (np.maximum(scene, subject) + np.log1p(np.exp(-np.abs(scene - subject))))
         return Scores(fit, fit + text + (self.priorities * sigmoid(2 * fit) if self.priorities.any() else 0))

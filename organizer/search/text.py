@@ -45,7 +45,9 @@ def match(
     phrases = list(dict.fromkeys([reading.phrase(), *filter(None, remainders.values())]))[: 1 + MOST_REMAINDERS]
     asked, fits = prepare(phrases), np.full((len(phrases), len(ids)), -np.inf, np.float32)
     for rows, features in catalog.index.open(model).blocks(ids):
-        fits[:, rows] = [words.fit(features) for words in asked]
+        fits[0, rows], has_some = asked[0].fit(features), met[rows] > 0
+        for number in range(1, len(asked)):
+            fits[number, rows[has_some]] = asked[number].fit(features[has_some])
     shows = {words.text: words.matches(own) for words, own in zip(asked, fits, strict=True)} | {"": is_allowed}
 
     is_match = shows[phrases[0]].copy() if cut_off else is_allowed.copy()
@@ -53,7 +55,7 @@ def match(
     for bits, remainder in remainders.items():
         if remainder in shows:
             is_match |= (is_whole := (met == bits) & shows[remainder])
-            scores[is_whole] += [_share(reading, each) for each in by_user[is_whole].tolist()]
+            scores[is_whole] += np.bitwise_count(by_user[is_whole]) / reading.count_meaningful
     rows = np.flatnonzero(is_match & is_allowed)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     return Matches(ids[rows], scores[rows], asked[0].vector)
@@ -61,7 +63,3 @@ def match(
 
 def _numbers(bits: int) -> frozenset[int]:
     return frozenset(number for number in range(bits.bit_length()) if bits >> number & 1)
-
-
-def _share(reading: Reading, bits: int) -> float:
-    return bits.bit_count() / reading.count_meaningful

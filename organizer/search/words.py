@@ -13,7 +13,8 @@ import numpy as np
 from organizer.attributes import conditioning, prompts
 from organizer.attributes.classifier import Classifier
 from organizer.attributes.hypernetwork import Hypernetwork
-from organizer.library.features import VECTOR
+from organizer.attributes.transform import Transform
+from organizer.library.features import PIXEL_COLUMNS
 from organizer.settings.vocabulary import Vocabulary, built_in
 from organizer.system.arrays import Floats, Mask, unit
 
@@ -41,34 +42,29 @@ class Words:
     text: str
     vector: Floats
     """(D,), of unit length."""
-    classifier: Classifier
-    everyday: Floats
-    """(D,): the mean of the everyday things."""
-    gibberish: Floats
+    transform: Transform
+    leaning: float
+    """How much nearer the words lie to gibberish than to everyday things."""
 
     @classmethod
     def of(cls, text: str, network: Hypernetwork, vectors: Mapping[str, Floats]) -> "Words":
         """`vectors` has those of `texts_for(text)` and of `background_texts()`."""
         asked = _prompts(text)
-        everyday = np.concatenate([conditioning.value_vectors(group, vectors) for group in _everyday_groups()])
-        return cls(
-            text,
-            conditioning.value_vectors(asked.groups[0], vectors)[0],
-            Classifier.generate(network, asked, vectors, trained=["yes"]),
-            everyday.mean(0),
-            np.mean([conditioning.value_vectors(group, vectors)[0] for group in _gibberish_groups()], 0),
+        vector, everyday, gibberish = (
+            np.concatenate([conditioning.value_vectors(group, vectors) for group in groups]).mean(0)
+            for groups in (asked.groups, _everyday_groups(), _gibberish_groups())
         )
+        transform = Classifier.generate(network, asked, vectors, trained=["yes"]).transform
+        transform.shift(0, transform.signs[0] * COSINE_WEIGHT * np.pad(vector - everyday, (0, PIXEL_COLUMNS + 1)))
+        return cls(text, vector, transform, float(vector @ (unit(gibberish) - unit(everyday))))
 
     def fit(self, photos: Floats) -> Floats:
         """The log-odds (N,) that each of the features (N, F) shows the words."""
-        direction = self.classifier.transform.signs[0] * (self.vector - self.everyday)
-        odds: Floats = self.classifier.score(photos).fit[:, 0] + COSINE_WEIGHT * (photos[:, VECTOR] @ direction)
-        return odds
+        return self.transform.globally(photos).fit[:, 0]
 
     def matches(self, fits: Floats) -> Mask:
         """`fits` are those of the whole library, so that a filter does not move the cut-off."""
-        leaning = float(self.vector @ (unit(self.gibberish) - unit(self.everyday)))
-        needed = BEST_FROM + SUSPICION * max(0, leaning - SUSPECT_FROM)
+        needed = BEST_FROM + SUSPICION * max(0, self.leaning - SUSPECT_FROM)
         if HELD_KEY.search(self.text) or fits.max(initial=-np.inf) < needed:
             return np.zeros(len(fits), bool)
         best = np.quantile(fits[fits > FITS_FROM], 0.9)
