@@ -22,7 +22,7 @@ def inside(path):
 def described(path, sidecar=None, exported=None):
     beside = [facts.of_xmp(xmp.parse(packet(sidecar).encode()))] if sidecar else []
     records = [takeout.read(exported.encode())] if exported else []
-    return description.describe(Sources([str(path)], [inside(path)], beside, records))[0]
+    return description.describe(Sources([str(path)], [inside(path)], beside, records))
 
 
 @pytest.fixture
@@ -53,6 +53,9 @@ def in_tokyo(monkeypatch):
         ("IMG_20200102_030405_1.jpg", "2020-01-02T03:04:05"),
         ("PXL_20220102_030405678.MP.jpg", "2022-01-02T03:04:05Z"),
         ("FB_IMG_1500000000123.jpg", "2017-07-14T02:40:00Z"),
+        ("00000IMG_00000_BURST20190305101112345_COVER.jpg", "2019-03-05T10:11:12"),
+        ("2019_0305_101112_004.MP4", "2019-03-05T10:11:12"),
+        ("19010203_10154321_n.jpg", None),
         ("WP_20140614_001.jpg", "2014-06-14"),
         ("1974-08-03 wedding 12.tif", "1974-08-03"),
         ("Urlaub 03.08.1999.jpg", "1999-08-03"),
@@ -250,6 +253,7 @@ def test_a_raw_file_with_no_preview_keeps_its_hemisphere_and_an_undated_one_has_
         ((38.7970, -9.3900), "Sintra", "Portugal"),
         ((-16.8000, -179.9900), None, "Fiji"),
         (SEATTLE, "Seattle", "United States"),
+        ((-64.82, -62.87), "", "Antarctica"),
         ((-45, -125), "", ""),
     ],
 )

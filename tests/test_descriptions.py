@@ -23,7 +23,7 @@ def found(space, *arguments):
 
 def of_packet(fields=(), inner=""):
     sidecar = facts.of_xmp(xmp.parse(packet(fields, inner).encode()))
-    return description.describe(Sources(["/x.jpg"], [], [sidecar]))[0]
+    return description.describe(Sources(["/x.jpg"], [], [sidecar]))
 
 
 def test_people_come_from_each_kind_of_region():
@@ -84,7 +84,8 @@ def test_a_move_between_people_changes_one_and_the_rest_still_follow_the_sidecar
     space.run("label", "photos/red0.jpg", "people=Eve")
     space.sync()
     assert people() == ["Ben", "Carl", "Dora", "Eve"]
-    assert found(space, "--where", "people=eve") == ["red0.jpg"]
+    assert found(space, "--where", "people=eve") == found(space, "--text", "Eve") == ["red0.jpg"]
+    assert "red0.jpg" not in found(space, "--text", "Anna")
     space.run("label", "photos/red0.jpg", "people=unsorted")
     assert people() == ["unsorted"]
     for batch in (3, 2, 1):
@@ -110,6 +111,12 @@ def test_our_own_tags_never_feed_back(space, mode):
     beside(space, "red0.jpg.xmp", {"dc:subject": ["new"]})
     space.sync()
     assert [link for link in space.links("keyword") if "red0" in link] == ["new/red0.jpg"]
+
+
+@pytest.mark.parametrize(("in_sidecar", "expected"), [(["a", "c"], "a|c"), (["c"], "a|b|c"), ([], "a|b")])
+def test_a_keyword_that_was_deleted_in_the_sidecar_stays_deleted(in_sidecar, expected):
+    inside, sidecar = (facts.Facts(keywords={xmp.SUBJECT: words}) for words in (["a", "b"], in_sidecar))
+    assert description.describe(Sources(["/x.jpg"], [inside], [sidecar])).keyword == expected
 
 
 def test_the_users_own_attribute_keeps_a_name_that_is_now_built_in(space):
@@ -243,6 +250,10 @@ def test_words_match_what_is_in_writing(catalogued):
         ("photos of a cat in italy", "IMG_2019"),
         ("cat Lisbon 2008", ""),
         ("red December 2008", "red0"),
+        ("cat not in Portugal", "IMG_2019"),
+        ("Lisbon or Siena 2019", "blue0 IMG_2682"),
+        ("Rose's regatta", "blue1"),
+        ("Kätzchen/IMG_2682.jpg", "IMG_2682"),
         ("katzchen", "IMG_2682"),
         ("regattas", "blue1"),
         ("low tide", "blue1"),

@@ -34,12 +34,13 @@ def screen(lines):
 def test_copies_are_found_and_the_best_is_marked(empty, photo):
     photo.save(empty.library / "original.jpg", quality=95, exif=exif("2020:01:02 03:04:05"))
     photo.save(empty.library / "as png.png")
+    photo.resize((900, 600)).save(empty.library / "enlarged.jpg")
     photo.save(empty.library / "recompressed.jpg", quality=35)
     photo.resize((270, 180)).save(empty.library / "small.webp", quality=70)
     photo.rotate(90, expand=True).reduce(2).save(empty.library / "turned.jpg")
     empty.add("chelsea.png", "cat copy.png")
     empty.add("chelsea.png", "older/cat.png")
-    near = ["original.jpg", "as png.png", "recompressed.jpg", "turned.jpg", "small.webp"]
+    near = ["original.jpg", "enlarged.jpg", "as png.png", "recompressed.jpg", "turned.jpg", "small.webp"]
     assert groups(empty) == [("exact", ["older/cat.png", "cat copy.png"]), ("near", near)]
     best = next(line for line in empty.run("duplicates").stdout.splitlines() if "original.jpg" in line)
     assert best.split()[:4] == ["best", "600", "x", "400"]

@@ -75,6 +75,20 @@ def test_a_library_of_holidays_alone_has_no_home():
     check(*(day(365 * year + n, 3, LISBON, f"holiday {year}") for year in range(4) for n in range(14)))
 
 
+def test_a_place_visited_twice_is_no_home():
+    check(
+        *(day(first + n, 4, LISBON, f"holiday {first}") for first in (0, 180) for n in range(3)),
+        day(90, 5, MUNICH, "a"),
+    )
+
+
+def test_a_few_photos_a_day_make_a_holiday_and_extend_a_trip():
+    week = [photo for n in range(61, 68) for photo in day(n, 5, NOWHERE, "week")]
+    trip = day(121, 5, LISBON, "trip") + day(122, 5, NOWHERE, "trip")
+    skiing = day(151, 3, MUNICH, "skiing") + day(158, 3, MUNICH, "skiing")
+    check(strays(0, 200, skip=[66, 156]), week, trip, skiing)
+
+
 def test_with_no_positions_busy_days_in_a_row_are_one_event():
     holiday = [photo for n, count in enumerate((12, 9, 2, 15)) for photo in day(61 + n, count, NOWHERE, "holiday")]
     check(strays(0, 200, NOWHERE), holiday, day(100, 10, NOWHERE, "day"))
@@ -122,4 +136,5 @@ def test_albums_are_named_and_keep_their_names_as_photos_arrive(empty):
     shoot("2024-07-02", 6, PORTO)
     shoot("2024-06-10", 4, LISBON)
     assert albums() == first | {"2024-06 Lisbon and Sintra": 16, "2024-06 Lisbon": 4}
-    assert len(empty.json("query", "--where", "event=sintra")) == 16
+    for search, count in (("event=sintra", 16), ("2024-06 Lisbon and Sintra", 16), ("Sintra", 5)):
+        assert len(empty.json("query", "--where" if "=" in search else "--text", search, "--top", 99)) == count

@@ -4,6 +4,7 @@ A trip is a run of photos away from home, with the photos of the same days that 
 Of the rest, a day with many photos is an event, and so is a run of such days of which no position is known.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +21,20 @@ HOME_KM, FAR_KM = 40, 300
 HOME_CANDIDATES = 60
 HOME_MONTHS = 5
 """Home is judged on this many months to either side, because people move. A yearly holiday falls into them once."""
-DAYS_TO_HOME = 28
-"""Photos of home span at least this long."""
+VISITS_TO_HOME, DAYS_TO_HOME, VISIT_GAP = 3, 25, 3
+"""Home has photos from so many separate occasions, or on so many days. A favourite holiday place has neither."""
+LONGEST_LEG_KM = 1500
+"""Where home is not known, a jump of this length may be the flight from it."""
 MONTHS_TO_SECOND_HOME = 4
 
-TRIP_GAP, FAR_TRIP_GAP, BRIDGED_TRIP_GAP = 3.2, 6, 21
+TRIP_GAP, FAR_TRIP_GAP, BRIDGED_TRIP_GAP = 3.2, 8, 21
 """The longest time between two photos of one trip: anywhere, far from home, and with photos on the days between."""
 OVERNIGHT = 36 * HOUR
 TRAVELLING = 18 * HOUR
 """A photo with no position joins a trip that is this near in time, unless a photo at home is nearer."""
 FEWEST_IN_TRIP, FEWEST_IN_DAY = 4, 8
+FEWEST_ON_HOLIDAY, SHORTEST_HOLIDAY = 3, 3
+"""Days with only so many photos count too, if they adjoin a trip or there are so many days in a row."""
 USUAL_DAYS, USUAL_FACTOR = 45, 2
 """For someone who takes photos every day, an event needs this multiple of the median over so many days around it."""
 BURST = 10 / 86_400
@@ -55,7 +60,9 @@ def find(times: Floats, points: Floats, is_timed: Mask) -> list[Event]:
     counts = ~is_timed | (np.diff(times, prepend=-np.inf) >= BURST)
     is_free, events = np.ones(len(times), bool), []
 
-    busy_without_position = set(_busy_days(days[counts & ~is_located]).tolist()) - set(days[is_home].tolist())
+    busy_without_position = {*_busy_days(days[counts & ~is_located], FEWEST_ON_HOLIDAY).tolist()} - {
+        *days[is_home].tolist()
+    }
     for first, last in _trips(times, points, from_home, is_located):
         start, end = _widen(first, last, times, days, is_located, busy_without_position)
         rows = start + np.flatnonzero(is_free[start : end + 1] & ~is_home[start : end + 1])
@@ -63,22 +70,31 @@ def find(times: Floats, points: Floats, is_timed: Mask) -> list[Event]:
             events.append(Event(rows, is_trip=True))
             is_free[rows] = False
 
-    busy, at_home = _busy_days(days[counts & is_free]), np.unique(days[is_home])
-    # Busy days with no sign of home, and at most one quiet day between them, are a holiday without GPS.
-    home_between = np.searchsorted(at_home, busy[1:], "right") > np.searchsorted(at_home, busy[:-1])
-    for run in np.split(busy, np.flatnonzero((np.diff(busy) > 2) | home_between) + 1) if len(busy) else ():
+    for run in _busy_runs(days[counts & is_free], np.unique(days[is_home])):
         start, end = np.searchsorted(days, [run[0], run[-1] + 1])
         events.append(Event(start + np.flatnonzero(is_free[start:end]), is_trip=False))
     return events
 
 
-def _busy_days(days: Ints) -> Ints:
+def _busy_runs(days: Ints, at_home: Ints) -> Iterator[Ints]:
+    """Busy days with no sign of home, and at most one quiet day between them, are a holiday without GPS."""
+
+    def runs(some: Ints) -> list[Ints]:
+        home_between = np.searchsorted(at_home, some[1:], "right") > np.searchsorted(at_home, some[:-1])
+        return np.split(some, np.flatnonzero((np.diff(some) > 2) | home_between) + 1) if len(some) else []
+
+    busy = _busy_days(days, FEWEST_IN_DAY)
+    for run in runs(_busy_days(days, FEWEST_ON_HOLIDAY)):
+        yield from [run] if len(run) >= SHORTEST_HOLIDAY else runs(run[np.isin(run, busy)])
+
+
+def _busy_days(days: Ints, fewest: int) -> Ints:
     """Of the days of some photos, in order, those that have unusually many."""
     if not len(days):
         return days
     per_day = np.bincount(days - days[0])
     around = sliding_window_view(np.pad(per_day, USUAL_DAYS), 2 * USUAL_DAYS + 1)
-    full = np.flatnonzero(per_day >= FEWEST_IN_DAY)
+    full = np.flatnonzero(per_day >= fewest)
     busy: Ints = days[0] + full[per_day[full] >= USUAL_FACTOR * np.median(around[full], axis=1)]
     return busy
 
@@ -125,12 +141,20 @@ def _cells(points: Floats) -> Ints:
 
 def _homes(areas: Ints, days: Ints, months: Ints, month_count: int) -> Mask:
     """Whether each area is home in each month (A, M), from some photos' areas, days and months."""
-    first = np.full((areas.max() + 1, month_count + 2 * HOME_MONTHS), np.inf)
-    last = -first
-    np.minimum.at(first, (areas, months + HOME_MONTHS), days)
-    np.maximum.at(last, (areas, months + HOME_MONTHS), days)
-    firsts, lasts = (sliding_window_view(each, 2 * HOME_MONTHS + 1, axis=1) for each in (first, last))
-    present = np.isfinite(firsts).sum(-1) * (lasts.max(-1) - firsts.min(-1) >= DAYS_TO_HOME)
+    # Each area's days in order, each once.
+    _, distinct = np.unique((areas << 32) + days - days.min(), return_index=True)
+    areas, days, months = areas[distinct], days[distinct], months[distinct]
+    begins_visit = (np.diff(areas, prepend=-1) > 0) | (np.diff(days, prepend=days[0]) > VISIT_GAP)
+    day_counts, visits = np.zeros((2, areas.max() + 1, month_count + 2 * HOME_MONTHS), np.int64)
+    np.add.at(day_counts, (areas, months + HOME_MONTHS), 1)
+    np.add.at(visits, (areas, months + HOME_MONTHS), begins_visit)
+
+    def around(by_month: Ints | Mask) -> Ints:
+        sums: Ints = sliding_window_view(by_month, 2 * HOME_MONTHS + 1, axis=1).sum(-1)
+        return sums
+
+    is_regular = (around(visits) >= VISITS_TO_HOME) | (around(day_counts) >= DAYS_TO_HOME)
+    present = around(day_counts > 0) * is_regular
     is_main = np.arange(len(present))[:, None] == present.argmax(0)
     is_second = (2 * present >= present.max(0)) & (present >= MONTHS_TO_SECOND_HOME)
     is_home: Mask = (is_main & (present > 0)) | is_second
@@ -156,6 +180,7 @@ def _trips(times: Floats, points: Floats, from_home: Floats, is_located: Mask) -
     continues = ~was_home & (gap <= np.where(stayed_far, np.where(has_pause, FAR_TRIP_GAP, BRIDGED_TRIP_GAP), TRIP_GAP))
     # A photo at home in the midst of a stay elsewhere is somebody else's.
     continues |= (gap <= OVERNIGHT) & ((nearer_end > FAR_KM) | (apart < nearer_end / 2))
+    continues &= np.isfinite(nearer_end) | (apart < LONGEST_LEG_KM)
     return [(int(run[0]), int(run[-1])) for run in np.split(away, np.flatnonzero(~continues) + 1)]
 
 

@@ -85,6 +85,7 @@ class Backups(Subject):
                     row = {name: getattr(each, name) for name in CORRECTION_FIELDS}
                     batches.append(batch := batch_offset + each.batch)
                     self._db.add("corrections", row | {"photo_id": photo_id, "batch": batch})
+                    self._db.note_undescribed([photo_id])
             self._db.state.last_batch = max([self._db.state.last_batch or 0, *batches])
             self._db.note_change()
         return len(batches)

@@ -13,6 +13,7 @@ from organizer.catalog.database import Subject
 from organizer.catalog.photos import Photos
 from organizer.catalog.undo import Undo
 from organizer.settings.values import amended
+from organizer.settings.vocabulary import RECORDED
 from organizer.system.errors import UsageError
 
 
@@ -78,6 +79,7 @@ class Corrections(Subject):
                 self._db.put(
                     "assignments", [sure | {"photo_id": i, "value": self._assigned(i, attribute)} for i in ids]
                 )
+            self._db.note_undescribed(change.photo_id for change in changes if change.attribute in RECORDED)
             undo.forget_distant_followers(batch)
             self._db.state.last_batch = batch
             self._db.note_change()
@@ -105,6 +107,7 @@ class Corrections(Subject):
             if not rows:
                 raise UsageError(f"No correction has {column} {number}. `organizer corrections list` shows them.")
             self._db.delete("corrections", [{column: number}])
+            self._db.note_undescribed(photo_id for attribute, _, photo_id in rows if attribute in RECORDED)
             moved = set(rows)
             for attribute, batch in {(attribute, batch) for attribute, batch, _ in rows}:
                 if not self._db.value("SELECT 1 FROM corrections WHERE batch = ? AND attribute = ?", batch, attribute):

@@ -1,6 +1,6 @@
 """What each photo's files, names and sidecars say about it, and which photos that must be worked out for again."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -74,11 +74,12 @@ class Descriptions(Subject):
             return self._places()
         query = f"SELECT id, {column} FROM photos WHERE path IS NOT NULL AND {column} != '' ORDER BY id"
         found: dict[int, str] = dict(self._db.rows(query))
-        first: dict[str, str] = {}
+        counts = Counter[str]()
+        for stored, count in Counter(found.values()).items():
+            counts.update(dict.fromkeys(stored.split(values.SEPARATOR), count))
+        commonest = {values.fold(each): each for each, _ in reversed(counts.most_common())}
         respelled = {
-            stored: values.SEPARATOR.join(
-                first.setdefault(values.fold(each), each) for each in stored.split(values.SEPARATOR)
-            )
+            stored: values.SEPARATOR.join(commonest[values.fold(each)] for each in stored.split(values.SEPARATOR))
             for stored in dict.fromkeys(found.values())
         }
         return {photo_id: respelled[stored] for photo_id, stored in found.items()}

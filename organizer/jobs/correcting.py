@@ -11,9 +11,11 @@ from organizer.catalog import Catalog
 from organizer.catalog.corrections import Change
 from organizer.jobs import recorded
 from organizer.settings.schema import UNSORTED, Settings
-from organizer.settings.values import SEPARATOR, amendment, fold, split
+from organizer.settings.values import REJECTED, SEPARATOR, amendment, fold, split
 from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import UsageError, unknown
+
+RATINGS = (*"12345", REJECTED, UNSORTED)
 
 
 def choices(catalog: Catalog, settings: Settings, name: str) -> list[str]:
@@ -42,6 +44,8 @@ def correct(catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: lis
         known = {fold(value): value for value in choices(catalog, settings, name)}
         if fold(given) not in known and name in Attributes(settings).vocabularies:
             raise unknown(f"value of {name}:", given, known.values())
+        if name == "rating" and name not in Attributes(settings).vocabularies and fold(given) not in RATINGS:
+            raise unknown("rating", given, RATINGS)
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in given):
             raise UsageError(f"The value '{given}' has a control character, or is not valid text.")
         checked.append((name, known.get(fold(given), given)))

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 
 from organizer.albums import sidecars, tags
@@ -11,7 +12,7 @@ from organizer.library import description, facts, formats, takeout, xmp
 from organizer.library.description import Sources
 from organizer.library.facts import Facts
 from organizer.settings.schema import Settings
-from organizer.settings.vocabulary import RECORDED
+from organizer.settings.vocabulary import RECORDED, Attributes
 from organizer.system.files import is_within_any
 from organizer.system.locks import exclusive
 from organizer.system.terminal import progress
@@ -34,14 +35,14 @@ def describe_library(catalog: Catalog, settings: Settings) -> None:
             while marks := catalog.descriptions.outdated(last, CHUNK):
                 files = catalog.photos.files_with_companions(mark.photo_id for mark in marks)
                 inside = catalog.descriptions.inside([photo for each in files.values() for photo in each.values()])
-                beside, described, waiting = _Beside(catalog), {}, set()
+                beside, told, described, waiting = _Beside(catalog), _corrections(catalog, settings), {}, set()
                 for photo_id, own_files in files.items():
                     try:
                         found = beside.sources(list(own_files), [inside[i] for i in dict.fromkeys(own_files.values())])
                     except _Away:
                         waiting.add(photo_id)
                     else:
-                        described[photo_id] = description.describe(found, roots)
+                        described[photo_id] = description.describe_for_search(found, roots, told[photo_id])
                 catalog.sidecars.store_facts(beside.newly_read)
                 if done := [mark for mark in marks if mark.photo_id not in waiting]:
                     catalog.descriptions.record(described, done)
@@ -52,9 +53,17 @@ def describe_library(catalog: Catalog, settings: Settings) -> None:
 def recorded_values(path: str, inside: Facts) -> dict[str, str]:
     """By attribute, for a picture that is not in the library."""
     beside = [_read(each) for each in sidecars.beside(path) if os.path.isfile(each)]
-    found, _ = description.describe(Sources([path], [_without_our_tags(inside)], beside))
+    found = description.describe(Sources([path], [_without_our_tags(inside)], beside))
     values = found._asdict() | {"year": (found.taken or "")[:4], "month": (found.taken or "")[:7]}
     return {name: value for name, value in values.items() if value and name in RECORDED}
+
+
+def _corrections(catalog: Catalog, settings: Settings) -> dict[int, dict[str, str]]:
+    by_photo: dict[int, dict[str, str]] = defaultdict(dict)
+    for name in Attributes(settings).recorded:
+        for photo_id, value in catalog.corrections.in_force(name).items():
+            by_photo[photo_id][name] = value
+    return by_photo
 
 
 class _Beside:

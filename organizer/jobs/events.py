@@ -72,7 +72,9 @@ def _inherited(groups: list[list[Moment]], are_trips: list[bool], provisional: s
             is_of_its_time = group[0].taken[: len(date)] <= date <= group[-1].taken[: len(date)]
             # A day that turns out to be part of a trip, once the photos with positions arrive, gives way to it.
             has_gained_places = are_trips[number] and not any(photo.place for photo in group if photo.event == name)
-            if is_of_its_time and not (has_gained_places and _places(group)):
+            # And what passed for a trip, while home was not known, may turn out to be a day there.
+            has_come_home = not are_trips[number] and len(date) < dates.DAY
+            if is_of_its_time and not ((has_gained_places or has_come_home) and _places(group)):
                 names[number] = name
                 used.add(name)
     return names

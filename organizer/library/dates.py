@@ -33,12 +33,15 @@ NAMED = [
         r"(?<!\d)(?P<year>\d{4})(?P<dash>[-_.])(?P<month>\d\d)(?P=dash)(?P<day>\d\d)",
         # Eight digits in a row count only at the start of a word, because hashes and serial numbers are full of them.
         r"(?:^[a-z]*|[^a-z\d])(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?![a-f][a-f\d]{3})",
+        r"(?:BURST|^)(?P<year>20\d\d)_?(?P<month>\d\d)(?P<day>\d\d)(?=_?\d{6})",  # Android's bursts, and dashcams
         r"@(?P<day>\d\d)-(?P<month>\d\d)-(?P<year>\d{4})",  # Telegram's exports
         r"(?<![\d.])(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d{4})",
     )
 ]
-MILLISECONDS = re.compile(r"(?:FB_IMG_|IMG_|mmexport|wx_camera_|FaceApp_)?(1[2-9]\d{8})\d{3}(?![\da-z])", re.ASCII)
-RANDOM_NAME = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-|[\da-f]{20}|\d+_\d{9,}_\w*[a-z]$", re.IGNORECASE)
+MILLISECONDS = re.compile(
+    r"(?:FB_IMG_|received_|IMG_|mmexport|wx_camera_|FaceApp_)?(1[2-9]\d{8})\d{3}(?![\da-z])", re.ASCII
+)
+RANDOM_NAME = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-|[\da-f]{20}|\d+_\d{7,}_(\w+_)?[nob]$", re.IGNORECASE)
 """UUIDs, hashes, and the names that Facebook and Flickr give."""
 
 

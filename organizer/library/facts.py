@@ -139,7 +139,8 @@ def camera(make: str, model: str) -> str:
 
 
 def lens(*names: str) -> str:
-    return next((name(each) for each in names if not NO_LENS.fullmatch(name(each))), "")
+    """Without the slash in `f/2.8`, which no folder's name can have."""
+    return next((name(each).replace("f/", "f") for each in names if not NO_LENS.fullmatch(name(each))), "")
 
 
 def people(names: Iterable[str]) -> list[str]:

@@ -89,6 +89,7 @@ def _still(image: Image.Image, side: int, encoding: hdr.Encoding | None) -> Pict
     frame = _reduce(image, side, encoding=encoding)
     exif, packet = image.info.get("exif"), image.info.get("xmp")
     handed = Handed(exif and exif.removeprefix(b"Exif\0\0"), packet if isinstance(packet, bytes) else None)
+    handed.fallback_times = list(filter(None, [dates.parse(str(image.info.get("Creation Time")))]))  # A PNG's
     # A phone's JPEG or HEIC has further frames too, but those are depth maps and the like.
     is_sequence = image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False)
     return Picture([frame], "image", _upright_size(size, frame), handed, is_sequence)

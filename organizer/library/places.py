@@ -18,6 +18,7 @@ TOWN_POPULATION, TOWN_KM = 10_000, 3
 KM_PER_ROOT = 0.02
 """The middle of a fair-sized town yields only to a city that reaches it: 6 km for 100,000 people, 12 for 360,000."""
 COAST_KM = 300
+ANTARCTICA_FROM = -60
 TOWNS_TRIED = (8, 2000)
 
 
@@ -71,6 +72,8 @@ class _Gazetteer:
 
     def lookup(self, at: Position) -> Place:
         """A large city stands for its districts and suburbs, which GeoNames lists as places of their own."""
+        if at[0] < ANTARCTICA_FROM:
+            return Place(country="Antarctica")
         (point,) = points([at])
         if not (town := self._nearest_town(point, time_zone(at))):
             return Place()
@@ -79,7 +82,11 @@ class _Gazetteer:
         if town["population"] >= TOWN_POPULATION and _kilometres(at, town) < TOWN_KM:
             cities = [city for city in cities if _kilometres(at, city) < KM_PER_ROOT * math.sqrt(city["population"])]
         chosen = max(cities, key=lambda city: city["population"], default=town)
-        return Place(chosen["city"], town.get("state", ""), self._countries.get(town["country_code"], ""))
+        return Place(
+            chosen["city"] if _kilometres(at, town) < COAST_KM else "",
+            town.get("state", ""),
+            self._countries.get(town["country_code"], ""),
+        )
 
     def _nearest_town(self, point: "Floats", zone: str) -> dict[str, Any] | None:
         """Time zones end at national borders, so the nearest town in the same zone is on the right side of them."""

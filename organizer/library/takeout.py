@@ -86,6 +86,7 @@ class Folder:
         self._by_stem: dict[tuple[str, str], str] = {}
         for json_name in sorted(json_names):
             name, number = _split_number(_plain(json_name).removesuffix(".json"))
+            name = name.removesuffix(".supplemental-metadata")
             if whole := WHOLE_NAME.fullmatch(name):
                 name = whole[1]
                 if formats.extension(name) not in formats.VIDEOS:

@@ -24,6 +24,7 @@ NEIGHBOURS = 16
 NEAR, MOST_IN_CELL, MOST_OVERALL = 12, 16, 4
 """How far two layouts may differ, in levels out of 255, for their pictures to be compared."""
 THUMBNAIL = 96
+ENLARGEMENT = 4.1
 NAMED_AS_COPY = re.compile(r"copy|kopie|copie|copia|\(\d+\)", re.IGNORECASE)
 
 
@@ -60,7 +61,7 @@ def find(catalog: Catalog) -> list[Group]:
         own = facts[shape.photo_id]
         others -= {o for o in others if o.photo_id in companions or _are_other_shots(own, facts[o.photo_id])}
     best_files = {shape: files(shape)[0] for shape in rivals if files(shape)}
-    ranked = sorted(best_files, key=lambda shape: _rank(shape, facts[shape.photo_id], best_files[shape]))
+    ranked = sorted(best_files, key=lambda shape: _rank(shape, rivals[shape], facts[shape.photo_id], best_files[shape]))
     near = _near(catalog, {shape: rivals[shape] for shape in ranked}, {s: f.path for s, f in best_files.items()})
     return sorted(exact + [Group("near", [best_files[shape] for shape in group]) for group in near])
 
@@ -71,10 +72,14 @@ def _rank_of_name(catalog: Catalog, path: str) -> tuple[object, ...]:
     return not has_sidecar, len(NAMED_AS_COPY.findall(path)), len(path), path
 
 
-def _rank(shape: Shape, facts: Facts, file: File) -> tuple[object, ...]:
-    """A RAW file is best, then the most pixels, then one that still has the camera's metadata, then the most bytes."""
-    pixels = (shape.width or 0) * (shape.height or 0)
-    return shape.kind != "raw", -pixels, not facts.position, not facts.times, -file.size, len(file.path), file.path
+def _rank(shape: Shape, rivals: set[Shape], facts: Facts, file: File) -> tuple[object, ...]:
+    """A RAW file is best, then the most pixels, then the camera's metadata, then the most bytes.
+
+    A somewhat larger copy that has lost the metadata is taken for an enlargement.
+    """
+    pixels, *others = ((each.width or 0) * (each.height or 0) for each in (shape, *rivals))
+    is_original = bool(facts.times) and pixels * ENLARGEMENT >= max(others, default=0)
+    return shape.kind != "raw", not is_original, -pixels, not facts.position, -file.size, len(file.path), file.path
 
 
 def _are_other_shots(one: Facts, other: Facts) -> bool:

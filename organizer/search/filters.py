@@ -79,7 +79,8 @@ def _meant(condition: Condition, known: set[str], *, is_closed: bool) -> set[str
         if not found and name in MATCHED_BY_PART:
             found = {value for value, own in plain.items() if words and f" {words} " in f" {own} "}
     if not found:
-        nearest = difflib.get_close_matches(condition.value, known, n=1)
+        containing = sorted(value for value in known if typed in fold(value).split())
+        nearest = containing or difflib.get_close_matches(condition.value, known, n=1)
         log.info(
             "No photo has the %s '%s'.%s", name, condition.value, f" Did you mean '{nearest[0]}'?" if nearest else ""
         )

@@ -18,10 +18,11 @@ from organizer.settings.schema import UNSORTED
 from organizer.settings.vocabulary import built_in
 from organizer.system.files import bundled
 
-LONGEST_NAME = 5
+LONGEST_NAME = 8
 """In words."""
 MOST_TERMS = 12
 """A longer text is a description, and goes to the model whole."""
+NOT_OF_THE_WORD = re.compile(r"^[\"'“]+|(['\u2019]s)?[\"'”,;]*$")
 DATE = re.compile(r"(18|19|20)\d\d(-\d\d){0,2}")
 
 
@@ -54,29 +55,54 @@ class Reading:
 
 
 def read(catalog: Catalog, text: str) -> Reading:
-    typed = [word for word in (word.strip("\"'“”,;") for word in text.split()) if word]
+    typed = [word for word in (NOT_OF_THE_WORD.sub("", word) for word in re.split(r"[\s/]+", text)) if word]
     if len(typed) > MOST_TERMS:
         return Reading(typed)
-    reading, start = Reading([]), 0
+    reading, events, start = Reading([]), _events(catalog), 0
+    names: list[set[int]] = []
     while start < len(typed):
-        length, photos = _name_at(catalog, typed, start)
-        if length:
-            reading.required = photos if reading.required is None else reading.required & photos
-        else:
+        length, photos = _name_at(catalog, events, typed, start)
+        # The word before a name, fillers apart, may say how the name is meant.
+        before = next((n for n, word in reversed(list(enumerate(reading.words))) if not _is_filler(word)), None)
+        hint = "" if before is None else reading.words[before].lower()
+        if not length:
             reading.words.append(typed[start])
+        elif hint == "or" and names:
+            names[-1] |= photos
+            del reading.words[before:]
+        elif hint in _listed("negations"):
+            names.append(set(catalog.photos.shown_ids()) - photos)
+            del reading.words[before:]
+        else:
+            names.append(photos)
         start += length or 1
+    reading.required = set.intersection(*names) if names else None
     if not _listed("negations").intersection(tokens(" ".join(reading.words))):
         reading.mentions = [mention for mention in _mentions(catalog, reading.words) if mention.photos]
     return reading
 
 
-def _name_at(catalog: Catalog, typed: list[str], start: int) -> tuple[int, set[int]]:
+def _events(catalog: Catalog) -> dict[str, str]:
+    """The name of each event album, with its tokens between spaces."""
+    return {name: f" {' '.join(tokens(name))} " for name in catalog.assignments.values("event") if name[:4].isdigit()}
+
+
+def _name_at(catalog: Catalog, events: dict[str, str], typed: list[str], start: int) -> tuple[int, set[int]]:
     """How many words make up the name, date or file name that begins here, if any does, and the photos that have it."""
     for length in range(min(LONGEST_NAME, len(typed) - start), 0, -1):
         phrase = tokens(" ".join(words := typed[start : start + length]))
-        is_ordinary = all(map(_is_filler, words)) or (all(map(_is_ordinary, phrase)) and not words[-1][0].isupper())
-        if not is_ordinary and (photos := catalog.words.named(phrase)):
-            return length, {*photos, *catalog.words.mentioning([phrase])}
+        if all(map(_is_filler, words)) or (all(map(_is_ordinary, phrase)) and not words[-1][0].isupper()):
+            continue
+        spaced, photos = f" {' '.join(phrase)} ", catalog.words.named(phrase)
+        is_event = length > 1 and not _is_filler(words[0])
+        named = [
+            name for name, own in events.items() if (spaced in own if photos else is_event and own.endswith(spaced))
+        ]
+        in_events = {photo for name in named for photo in catalog.assignments.photos_in("event", name)}
+        if photos and in_events:  # Of a trip named after a place, only the photos with no position may be from there.
+            in_events -= catalog.descriptions.values("country").keys()
+        if photos or named:
+            return length, {*photos, *in_events, *catalog.words.mentioning([phrase])}
     word, phrase = typed[start], tokens(typed[start])
     if DATE.fullmatch(word):
         return 1, set(catalog.words.dated(phrase))

@@ -64,7 +64,7 @@ def _condition(attributes: Attributes, term: str) -> Condition:
     is_ordered = name in ORDERED and name in attributes.recorded
     if sign in COMPARISONS and not is_ordered:
         raise UsageError(f"Only {', '.join(ORDERED)} can be compared with {sign}. For {name}, use = or !=.")
-    if is_ordered and not (re.fullmatch(ORDERED[name], value) or (value.isalpha() and sign not in COMPARISONS)):
+    if sign in COMPARISONS and not re.fullmatch(ORDERED[name], value):
         raise UsageError(f"'{value}' is not a {name}. Write it as in {name}{sign}{EXAMPLES[name]}.")
     return Condition(name, sign, attributes.find_value(name, value) or value)
 
