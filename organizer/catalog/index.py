@@ -149,6 +149,11 @@ class Searcher:
             import faiss
 
             ids = faiss.vector_to_array(self._file.id_map)
+            threads = faiss.omp_get_max_threads()
             for start in range(0, len(ids), BLOCK):
-                yield (part := ids[start : start + BLOCK]), self._file.index.reconstruct_n(start, len(part))
+                # Faiss's threads and NumPy's each spin while they wait, so taking turns slows both severely.
+                faiss.omp_set_num_threads(1)
+                block = self._file.index.reconstruct_n(start, len(part := ids[start : start + BLOCK]))
+                faiss.omp_set_num_threads(threads)
+                yield part, block
         yield from self._newer()

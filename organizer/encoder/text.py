@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
+from organizer.encoder import pieces
 from organizer.encoder.spec import Spec
 from organizer.system import files
 from organizer.system.arrays import Floats, Ints, unit
@@ -25,7 +25,7 @@ def tokenize(spec: Spec, texts: list[str]) -> Ints:
     from tokenizers import Padding, Truncation
 
     cleaned = [_clean(text, spec.strips_punctuation) for text in texts]
-    rows = _tokenizer(spec.folder, " ".join(cleaned) if len(cleaned) < BATCH else None).encode_batch(
+    rows = _tokenizer(spec.folder, tuple(cleaned) if len(cleaned) < BATCH else None).encode_batch(
         cleaned,
         padding=Padding(pad_id=spec.pad_id, length=spec.context_length),
         truncation=Truncation(spec.context_length),
@@ -65,23 +65,12 @@ def _clean(text: str, strip_punctuation: bool) -> str:
 
 
 @functools.lru_cache(maxsize=1)
-def _tokenizer(folder: Path, only: str | None) -> Any:
-    """Compiling SigLIP 2's 256,000 pieces takes over a second, so for a few texts the rest are left out."""
+def _tokenizer(folder: Path, only: tuple[str, ...] | None) -> Any:
+    """For any text, or more quickly for just a few."""
     from tokenizers import Tokenizer
 
-    content = (folder / "tokenizer.json").read_bytes()
-    parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-    model = msgspec.json.decode(parts["model"], type=dict[str, msgspec.Raw])
-    if only is None or bytes(model.get("byte_fallback", b"")) != b"true" or "merges" not in model:
-        return Tokenizer.from_str(content.decode()).compile()
-    marked = "▁" + only.replace(" ", "▁")
-    pieces = msgspec.json.decode(model["vocab"], type=dict[str, int])
-    vocab = {piece: number for piece, number in pieces.items() if piece in marked or piece[0] < " " or piece[0] == "<"}
-    pairs = msgspec.json.decode(model["merges"], type=list[tuple[str, str]])
-    merges = [(a, b) for a, b in pairs if a in vocab and b in vocab and a + b in vocab]
-    special = {token["content"]: token["id"] for token in msgspec.json.decode(parts["added_tokens"])}
-    pruned = {**parts, "model": {**model, "vocab": vocab | special, "merges": merges}}
-    return Tokenizer.from_str(msgspec.json.encode(pruned).decode()).compile()
+    described = pieces.describe_tokenizer(folder, only) if only else (folder / "tokenizer.json").read_text("utf-8")
+    return Tokenizer.from_str(described).compile()
 
 
 @functools.lru_cache(maxsize=1)
