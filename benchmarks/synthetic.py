@@ -34,8 +34,8 @@ def invented_facts(number):
     return Facts([time.isoformat()], position=position, camera="Maker One", rating=chance.randrange(6), people=people)
 
 
-def grow(site, real, count):
-    """Add photos to the site's library and catalog, as if they had been indexed."""
+def grow(site, real, count, pictures=()):
+    """Add photos to the site's library and catalog, as if they had been indexed. Files are empty, or links."""
     model = site.settings.model
     with real.catalog() as catalog:
         seeds = catalog.vectors.fetch(model, catalog.vectors.shown_ids(model))[1][:, VECTOR]
@@ -55,7 +55,11 @@ def grow(site, real, count):
             os.makedirs(folder := f"{site.settings.library[0]}/{start}")
             rows = {"photos": [], "files": [], "vectors": [], "own_metadata": []}
             for number, vector, seed in zip(numbers, mixed, main, strict=True):
-                os.mknod(path := os.fsencode(f"{folder}/IMG_{number:07}.jpg"), 0o644)
+                path = os.fsencode(f"{folder}/IMG_{number:07}.jpg")
+                if pictures:
+                    os.symlink(pictures[number % len(pictures)], path)
+                else:
+                    os.mknod(path, 0o644)
                 hashes = {"digest": random.bytes(32), "fingerprint": random.bytes(16), "layout": random.bytes(64)}
                 palette, tone, packed = real_rows[seed]
                 facts = invented_facts(number)

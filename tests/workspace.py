@@ -105,8 +105,8 @@ class Workspace:
     def label(self, photo, attribute, value):
         """As the gallery does, which leaves the folders for later."""
         with self.catalog() as catalog:
-            ids = [correcting.identify(catalog, str(self.library / photo))]
-            edit = partial(correcting.correct, catalog, self.settings, ids, [(attribute, value)], "test")
+            filing = correcting.Filing(correcting.identify(catalog, str(self.library / photo)), attribute, value)
+            edit = partial(correcting.correct, catalog, self.settings, [filing], "test")
             return pipeline.run(catalog, self.settings, Stage.MOVES, edit=edit).edited
 
     def lose_catalog(self):

@@ -74,15 +74,6 @@ class Assignments(Subject):
                 albums[found] = album._replace(size=album.size + size)
         return list(albums.values())
 
-    def members(self, attributes: Sequence[str], values: Sequence[str]) -> list[int]:
-        """Newest first, then surest first."""
-        several, among = self.with_several_values(), "instr('|' || a{}.value || '|', '|' || ? || '|')"
-        matches = " AND ".join(
-            (among if name in several else "a{}.value = ?").format(n) for n, name in enumerate(attributes)
-        )
-        query = f"SELECT id FROM {_joined(len(attributes))} AND {matches} ORDER BY taken DESC, a0.confidence DESC, id"
-        return self._db.column(query, *attributes, *values)
-
     def least_certain(self, attribute: str, below: float) -> list[int]:
         """The uncorrected photos whose confidence is below a bound, lowest first."""
         query = f"""SELECT id FROM {_joined(1)} AND confidence < ? AND NOT EXISTS

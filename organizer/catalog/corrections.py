@@ -16,6 +16,9 @@ from organizer.settings.values import amended
 from organizer.settings.vocabulary import RECORDED
 from organizer.system.errors import UsageError
 
+OWN_ALBUM = ", own album"
+"""Ends the source of a correction to such an album, which exists for as long as one of these does."""
+
 
 class Change(NamedTuple):
     photo_id: int
@@ -23,6 +26,8 @@ class Change(NamedTuple):
     value: str
     made: float | None = None
     """When the user made it, if that was before now."""
+    is_own_album: bool = False
+    """Whether the value is one that the user made up, and that the configuration does not have."""
 
 
 class Correction(NamedTuple):
@@ -36,6 +41,18 @@ class Correction(NamedTuple):
     """Empty while the photo is not in the library."""
 
 
+class Past(NamedTuple):
+    id: int
+    photo_id: int
+    made: str
+    attribute: str
+    value: str
+    before: str | None
+    """The album that the photo came from, if that is known."""
+    path: str
+    """Empty while the photo is not shown."""
+
+
 class Corrections(Subject):
     def history(self) -> list[Correction]:
         """In the order in which they were made."""
@@ -43,6 +60,24 @@ class Corrections(Subject):
             coalesce(path, (SELECT path FROM files WHERE files.photo_id = photos.id), x'')
             FROM corrections JOIN photos ON photos.id = photo_id ORDER BY made, 1"""
         return [Correction(*row, os.fsdecode(path)) for *row, path in self._db.rows(query)]  # type: ignore[call-arg]
+
+    def past(self) -> list[Past]:
+        """The latest first."""
+        query = """SELECT corrections.id, photo_id, made, attribute, corrections.value, displaced.value,
+            coalesce(path, x'') FROM corrections JOIN photos ON photos.id = photo_id
+            LEFT JOIN displaced USING (attribute, photo_id, batch) ORDER BY made DESC, 1 DESC"""
+        return [Past._make((*row, os.fsdecode(path))) for *row, path in self._db.rows(query)]
+
+    def photo_ids(self) -> list[int]:
+        return self._db.column("SELECT DISTINCT photo_id FROM corrections")
+
+    def own_albums(self) -> dict[str, list[str]]:
+        """For each attribute, the values that the user has made up."""
+        albums = defaultdict(list)
+        query = "SELECT DISTINCT attribute, value FROM corrections WHERE source LIKE '%' || ? ORDER BY 2"
+        for attribute, value in self._db.rows(query, OWN_ALBUM):
+            albums[attribute].append(value)
+        return albums
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM corrections"))
@@ -71,8 +106,12 @@ class Corrections(Subject):
             by_attribute[change.attribute].append(change.photo_id)
         with self._db.writing():
             batch, now = (self._db.state.last_batch or 0) + 1, time.time()
-            shared = {"batch": batch, "source": source}
-            self._db.put("corrections", [c._asdict() | shared | {"made": _iso(c.made or now)} for c in changes])
+            rows = [
+                {"batch": batch, "photo_id": photo_id, "attribute": attribute, "value": value}
+                | {"made": _iso(made or now), "source": source + OWN_ALBUM * is_own_album}
+                for photo_id, attribute, value, made, is_own_album in changes
+            ]
+            self._db.put("corrections", rows)
             for attribute in by_attribute.keys() & self._db.state.classified:
                 ids, sure = by_attribute[attribute], {"attribute": attribute, "confidence": 1}
                 undo.note_displaced(attribute, ids, batch)

@@ -67,6 +67,12 @@ class Descriptions(Subject):
             self._db.state.descriptions += 1
             self._db.note_change()
 
+    def of(self, photo_id: int) -> tuple[Description, tuple[int, int] | None]:
+        """With the photo's width and height."""
+        query = f"SELECT width, height, {', '.join(Description._fields)} FROM photos WHERE id = ?"
+        ((width, height, *described),) = self._db.rows(query, photo_id)
+        return Description(*described), (width, height) if width else None
+
     def values(self, attribute: str) -> dict[int, str]:
         """Of a recorded attribute, for the shown photos that have one. Spellings that differ in case become one."""
         column = COLUMNS.get(attribute, attribute)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from organizer.catalog.database import LISTED, Subject, listed
+from organizer.catalog.database import LISTED, Subject, beneath, listed
 from organizer.encoder.task import Embedded
 from organizer.library import dates, edits
 from organizer.library.scan import Stamp
@@ -88,6 +88,21 @@ class Photos(Subject):
         query = f"""SELECT id, path FROM photos WHERE id IN {LISTED} AND path IS NOT NULL
             ORDER BY taken NULLS LAST, path LIMIT ?"""
         return {photo_id: os.fsdecode(path) for photo_id, path in self._db.rows(query, listed(ids), limit or -1)}
+
+    def newest_first(self, ids: Iterable[int] | None) -> dict[int, str]:
+        """Of these photos or all, those that are shown, each with its month or as much of that as is known."""
+        query = f"""SELECT id, coalesce(substr(taken, 1, 7), '') FROM photos
+            WHERE path IS NOT NULL {"" if ids is None else f"AND id IN {LISTED}"} ORDER BY taken DESC, path"""
+        return dict(self._db.rows(query) if ids is None else self._db.rows(query, listed(ids)))
+
+    def in_folder(self, folder: str) -> list[int]:
+        """The shown photos that have a file in it or below it."""
+        query = """SELECT DISTINCT id FROM files JOIN photos ON id = photo_id
+            WHERE files.path > ? AND files.path < ? AND photos.path IS NOT NULL"""
+        return self._db.column(query, *beneath(folder))
+
+    def videos(self) -> list[int]:
+        return self._db.column("SELECT id FROM photos WHERE kind = 'video'")
 
     def taken_between(self, start: str, end: str) -> list[int]:
         """The bounds are ISO times or their beginnings, and the end is exclusive."""

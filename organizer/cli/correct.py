@@ -27,6 +27,7 @@ corrections = typer.Typer(
 def label(
     context: typer.Context,
     words: Annotated[list[str], typer.Argument(metavar="PHOTO... ATTRIBUTE=VALUE...")],
+    new: Annotated[bool, typer.Option("--new", help="Make an album of a value that the attribute lacks.")] = False,
     config: Config = None,
 ) -> None:
     """File photos under a value, for good.
@@ -45,7 +46,8 @@ def label(
         pairs = Attributes(settings).pairs(terms)
         ids = {correcting.identify(catalog, word) for word in words if word not in terms}
         filed = f"{len(ids)} photo{'s' * (len(ids) != 1)} under {', '.join(map('='.join, pairs))}"
-        correct = partial(correcting.correct, catalog, settings, ids, pairs, "label")
+        filings = [correcting.Filing(photo_id, *pair) for photo_id in ids for pair in pairs]
+        correct = partial(correcting.correct, catalog, settings, filings, "label", may_create=new)
         _edit(catalog, settings, correct, lambda batch: f"Filed {filed} (batch {batch}).")
 
 

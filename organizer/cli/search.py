@@ -12,7 +12,7 @@ from typer import Option
 
 from organizer.cli.common import AsJson, Config, opened, print_json, print_table, read_settings, say
 from organizer.system.errors import UsageError
-from organizer.system.terminal import printable
+from organizer.system.terminal import file_size, printable
 
 if TYPE_CHECKING:
     from organizer.search.duplicates import File
@@ -71,7 +71,7 @@ def query(
         like = [embedding.query_photo_from_file(catalog, image, describe=describe)] if image else []
         top = top or (TOP if image or text else None)
         folders = [str(each) for each in folder or []]
-        request = finding.Request(like, attr, text, where or [], folders, since, until, top, not loose)
+        request = finding.Request(like, attr, text, where or [], folders, since, until, top, sys.maxsize * loose)
         results = finding.find(catalog, settings, request)
     if not results:
         log.info("No photo matches.%s", " --loose shows the nearest." if text and not loose else "")
@@ -112,7 +112,7 @@ def duplicates(context: typer.Context, as_json: AsJson = False, config: Config =
         return
     for kind, files in groups:
         say(f"{kind} copies:")
-        rows = (("best" * (file == files[0]), _dimensions(file), _bytes(file.size), file.path) for file in files)
+        rows = (("best" * (file == files[0]), _dimensions(file), file_size(file.size), file.path) for file in files)
         print_table(rows, "  ")
     log.info("%d group%s of copies", len(groups), "s" * (len(groups) != 1))
 
@@ -142,10 +142,6 @@ def _image(arguments: list[str]) -> str | None:
 
 def _dimensions(file: "File") -> str:
     return f"{file.width} x {file.height}" if file.width else ""
-
-
-def _bytes(count: int) -> str:
-    return f"{count / 10**6:.1f} MB" if count >= 10**6 else f"{count / 1000:.0f} kB"
 
 
 def _one_line(path: str) -> str:

@@ -56,8 +56,8 @@ def attributes(context: typer.Context, as_json: AsJson = False, config: Config =
     """
     from organizer.settings.vocabulary import Attributes
 
-    settings = read_settings(context, config)
-    known = Attributes(settings)
+    with opened(context, config) as (catalog, settings):
+        known = Attributes(settings, catalog.corrections.own_albums())
     values = {name: list(vocabulary.values) for name, vocabulary in known.vocabularies.items()}
     if as_json:
         print_json({n: {"albums": n in settings.attributes, "values": values.get(n, [])} for n in known.names})

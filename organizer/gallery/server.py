@@ -1,36 +1,54 @@
 """Builds the gallery's application and serves it on loopback."""
 
 import logging
+import os
 import secrets
 import socket
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import waitress
-from flask import Flask, g, render_template
-from werkzeug.exceptions import HTTPException
+from flask import Flask, Response, g, render_template, request
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from organizer.catalog import Catalog
-from organizer.gallery import corrections, guard, pages, searches
+from organizer.gallery import addresses, corrections, grids, guard, media, pages, searches, uploads, wording
+from organizer.gallery.regrouper import Regrouper
+from organizer.jobs import finding
+from organizer.settings import values
 from organizer.settings.following import Follower
 from organizer.settings.schema import Configuration
 from organizer.system.errors import EXPECTED, OrganizerError, UsageError, describe
-from organizer.system.terminal import printable
+from organizer.system.terminal import file_size, printable
 
-MAX_UPLOAD_BYTES = 200 * 10**6
+FORM_BYTES = 10**7
 
 
 def create(settings: Configuration, port: int, token: str) -> Flask:
     app = Flask(__name__)
-    app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, MAX_FORM_PARTS=100_000, MAX_FORM_MEMORY_SIZE=10**7)
-    app.jinja_env.filters["printable"] = printable
+    app.config.update(MAX_CONTENT_LENGTH=uploads.MAX_BYTES + FORM_BYTES, MAX_FORM_MEMORY_SIZE=FORM_BYTES)
+    filters = (printable, wording.counted, wording.date, wording.moment, wording.message, wording.album_name)
+    app.jinja_env.filters |= {
+        each.__name__: each for each in (*filters, values.split, os.path.basename, os.path.dirname)
+    }
+    app.jinja_env.globals |= {"addresses": addresses, "max_upload": uploads.MAX_BYTES, "file_size": file_size}
     guard.protect(app, port, token)
-    for blueprint in (pages.blueprint, searches.blueprint, corrections.blueprint):
-        app.register_blueprint(blueprint)
+    for module in (pages, grids, searches, corrections, media):
+        app.register_blueprint(module.blueprint)
     follower = Follower(settings)
+    app.extensions["regrouper"] = regrouper = Regrouper(follower.current)
 
     @app.before_request
     def open_catalog() -> None:
-        g.settings, g.catalog = follower.current(), Catalog(settings.data_dir)
+        if request.endpoint != "static":
+            g.settings, g.catalog, g.regrouper = follower.current(), Catalog(settings.data_dir), regrouper
+
+    @app.after_request
+    def keep_fresh(response: Response) -> Response:
+        """Otherwise Back would show the counts from before a correction."""
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
 
     @app.teardown_request
     def close_catalog(_: BaseException | None) -> None:
@@ -38,7 +56,9 @@ def create(settings: Configuration, port: int, token: str) -> Flask:
             g.catalog.close()
 
     def explain(error: Exception) -> tuple[str, int]:
-        if isinstance(error, HTTPException):
+        if isinstance(error, RequestEntityTooLarge):
+            message, status = f"That is larger than the limit of {uploads.MAX_BYTES // 10**6} MB.", 413
+        elif isinstance(error, HTTPException):
             message, status = str(error.description), error.code or 500
         else:
             message, status = describe(error), 400 if isinstance(error, OrganizerError) else 500
@@ -58,4 +78,13 @@ def serve(settings: Configuration, port: int, announce: Callable[[str], None]) -
     app = create(settings, port, token)
     logging.getLogger(__name__).info("Open this link in a browser. Ctrl-C stops the gallery.")
     announce(f"http://127.0.0.1:{port}/?token={token}")
-    waitress.serve(app, sockets=[listener], threads=6, max_request_body_size=MAX_UPLOAD_BYTES)
+    app.extensions["regrouper"].request()  # An earlier gallery may have been killed before the folders followed.
+    threading.Thread(target=_warm_up, args=(settings,), daemon=True).start()
+    # Waitress has a higher limit than ours, because it would refuse an upload without saying why.
+    waitress.serve(app, sockets=[listener], threads=8, max_request_body_size=10 * uploads.MAX_BYTES)
+
+
+def _warm_up(settings: Configuration) -> None:
+    """Load what a search needs while the user is still opening the link."""
+    with suppress(*EXPECTED), Catalog(settings.data_dir) as catalog:
+        finding.find(catalog, settings, finding.Request(text="tree", top=1))

@@ -1,25 +1,45 @@
-"""Albums and photos as the catalog has them, for looking through."""
+"""Albums, folders and single photos as the catalog has them, for looking through."""
 
+import itertools
+import os
+from collections import Counter
 from typing import NamedTuple
 
-from organizer.albums.plan import SEARCHES, safe
-from organizer.attributes.classifier import confidence
+from organizer.albums.plan import SEARCHES, album_of, folder_of, safe
 from organizer.catalog import Catalog
-from organizer.jobs import embedding
-from organizer.jobs.classifiers import Classifiers
+from organizer.catalog.photos import Photo
+from organizer.library.description import Description
+from organizer.settings import values
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
+from organizer.system.files import is_within_any
 
-Where = list[tuple[str, str]]
-
-UNCERTAIN_BELOW = 0.8
+BY_TIME = ("year", "month", "event")
+"""Their albums' names begin with a date."""
 
 
 class Album(NamedTuple):
     title: str
-    where: Where
+    where: list[str]
+    """Its filters, such as `location=beach`. A saved search has none."""
+    size: int = 0
+    cover: int = 0
+
+
+class Details(NamedTuple):
+    photo: Photo
+    description: Description
+    dimensions: tuple[int, int] | None
     size: int
-    cover: int
+    """In bytes."""
+    copies: list[str]
+    """The other files that are this photo, or half of a pair with it."""
+    is_away: bool
+    filed: dict[str, list[str]]
+    """Its albums of each attribute that has any."""
+    corrected: set[str]
+    further: list[Album]
+    """Its combined albums and saved searches."""
 
 
 def shelves(settings: Settings) -> dict[str, list[str]]:
@@ -29,41 +49,62 @@ def shelves(settings: Settings) -> dict[str, list[str]]:
 
 
 def albums(catalog: Catalog, settings: Settings, names: list[str]) -> list[Album]:
-    """Largest first, each with its surest photo as the cover. No names means the saved searches."""
+    """Newest or largest first, each with its surest photo as the cover. No names means the saved searches."""
     if not names:
-        found = {name: members(catalog, [(SEARCHES, name)]) for name in settings.searches}
-        return [Album(name, [(SEARCHES, name)], len(ids), ids[0]) for name, ids in found.items() if ids]
+        found = {name: saved_search(catalog, name) for name in settings.searches}
+        return [Album(name, [], len(ids), ids[0]) for name, ids in found.items() if ids]
     listed = [
-        Album(" + ".join(values), list(zip(names, values, strict=True)), size, surest)
-        for values, size, surest in catalog.assignments.albums(names)
-        if len(names) == 1 or (size >= settings.albums.min_combined and UNSORTED not in values)
+        _album(list(zip(names, own, strict=True)))._replace(size=size, cover=surest)
+        for own, size, surest in catalog.assignments.albums(names)
+        if len(names) == 1 or (size >= settings.albums.min_combined and UNSORTED not in own)
     ]
-    return sorted(listed, key=lambda album: (album.title == UNSORTED, -album.size))
+    is_by_time = names[0] in BY_TIME and names[0] in Attributes(settings).recorded
+    return sorted(listed, key=lambda a: (a.title != UNSORTED, a.title if is_by_time else a.size), reverse=True)
 
 
-def members(catalog: Catalog, where: Where) -> list[int]:
-    """Newest first, then surest first."""
-    names, values = zip(*where, strict=True)
-    if names[0] == SEARCHES:
-        return catalog.ledger.photos_in(f"{SEARCHES}/{safe(values[0])}")
-    return catalog.assignments.members(names, values)
+def saved_search(catalog: Catalog, name: str) -> list[int]:
+    return catalog.ledger.photos_in(f"{SEARCHES}/{safe(name)}")
 
 
-def reviewable(catalog: Catalog, settings: Settings) -> list[str]:
-    judged = Attributes(settings).vocabularies
-    return [name for name in catalog.state.classified if name in judged]
+def subfolders(catalog: Catalog, settings: Settings, folder: str | None) -> dict[str, int]:
+    """The folders in a folder, or else the library's own, each with the number of photos in and below it."""
+    if folder is None:
+        return {root: len(catalog.photos.in_folder(root)) for root in catalog.roots.current(settings)}
+    start, shown = len(os.path.join(folder, "")), set(catalog.photos.shown_ids())
+    below = ((path[start:].partition("/"), photo_id) for path, photo_id in catalog.files.within(folder).items())
+    held = {(name, photo_id) for (name, slash, _), photo_id in below if slash and photo_id in shown}
+    return {os.path.join(folder, name): count for name, count in sorted(Counter(name for name, _ in held).items())}
 
 
-def least_certain(catalog: Catalog, name: str) -> list[int]:
-    return catalog.assignments.least_certain(name, UNCERTAIN_BELOW)
+def is_away(catalog: Catalog, photo: Photo) -> bool:
+    """Its drive may also have gone since the last scan."""
+    return is_within_any(photo.path, catalog.state.offline) or not os.path.exists(photo.path)
 
 
-def suggestions(catalog: Catalog, settings: Settings, name: str, photo_id: int) -> list[tuple[str, float]]:
-    """The attribute's values for one photo with the confidence in each, likeliest first."""
-    if not (photo := embedding.query_photo(catalog, photo_id)):
-        return []
-    classifier = Classifiers(catalog, settings)[name]
-    sure = confidence(classifier.score(photo.features[None]))[0].tolist()
-    chances = dict(zip(classifier.albums, [*sure, 1 - max(sure)], strict=True))
-    ranked = sorted(chances, key=chances.__getitem__, reverse=True)
-    return [(value, chances[value]) for value in ranked if value != UNSORTED]
+def details(catalog: Catalog, settings: Settings, photo: Photo) -> Details:
+    several = Attributes(settings).several
+    filed = {
+        name: (name in several and values.split(stored)) or [stored]
+        for name, stored in catalog.assignments.of_photo(photo.id).items()
+    }
+    folders = {album_of(entry.folder) for entry in catalog.ledger.of_photos([photo.id])}
+    tags = ([[(name, value) for value in filed.get(name, ())] for name in names] for names in settings.combine)
+    combined = [album for each in tags for album in itertools.product(*each) if folder_of(album) in folders]
+    saved = [Album(name, []) for name in settings.searches if f"{SEARCHES}/{safe(name)}" in folders]
+    description, dimensions = catalog.descriptions.of(photo.id)
+    stamp = catalog.files.at(photo.path).stamp
+    return Details(
+        photo,
+        description,
+        dimensions,
+        stamp.size if stamp else 0,
+        [path for path in catalog.photos.files_with_companions([photo.id]).get(photo.id, ()) if path != photo.path],
+        is_away(catalog, photo),
+        filed,
+        {name for name in filed if catalog.corrections.latest(photo.id, name)},
+        [*map(_album, map(list, combined)), *saved],
+    )
+
+
+def _album(tags: list[tuple[str, str]]) -> Album:
+    return Album(" + ".join(value for _, value in tags), [f"{name}={value}" for name, value in tags])

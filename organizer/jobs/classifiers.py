@@ -42,7 +42,7 @@ class Classifiers:
 
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
         self.catalog, self.model = catalog, embedding.serving_model(catalog)
-        self.vocabularies = Attributes(settings).vocabularies
+        self.vocabularies = Attributes(settings, catalog.corrections.own_albums()).vocabularies
         self._built: dict[str, Classifier] = {}
         self._corrected: dict[str, dict[int, str]] = {}
 

@@ -3,14 +3,16 @@
 import csv
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from organizer.catalog import Catalog
 from organizer.catalog.corrections import Change
 from organizer.jobs import recorded
-from organizer.settings.schema import UNSORTED, Settings
+from organizer.library.facts import MAX_NAME_LENGTH
+from organizer.settings.schema import MAX_VALUES, UNSORTED, Settings
 from organizer.settings.values import REJECTED, SEPARATOR, amendment, fold, split
 from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import UsageError, unknown
@@ -18,13 +20,27 @@ from organizer.system.errors import UsageError, unknown
 RATINGS = (*"12345", REJECTED, UNSORTED)
 
 
+class Filing(NamedTuple):
+    photo_id: int
+    attribute: str
+    value: str
+    """As it was typed."""
+    leaving: str | None = None
+    """Where a photo can have several values, the one that this replaces. Otherwise the value joins the others."""
+
+
 def choices(catalog: Catalog, settings: Settings, name: str) -> list[str]:
     """The albums that a photo can be filed under."""
-    vocabulary = Attributes(settings).vocabularies.get(name)
-    values = list(vocabulary.values) if vocabulary else []
-    if not vocabulary or (name in settings.attributes and settings.attributes[name].clusters):
-        values = catalog.assignments.values(name) + values
-    return list(dict.fromkeys([*values, UNSORTED]))
+    attributes = Attributes(settings, catalog.corrections.own_albums())
+    if name in attributes.recorded:
+        # A place stays a choice after its only photo has been moved away.
+        stored = {*catalog.descriptions.values(name).values(), *catalog.assignments.values(name)}
+        each = {value for text in stored for value in (split(text) if name in attributes.several else [text])}
+        return [*(RATINGS[:-1] if name == "rating" else sorted(each - {UNSORTED}, key=fold)), UNSORTED]
+    groups = (
+        catalog.assignments.values(name) if name in settings.attributes and settings.attributes[name].clusters else []
+    )
+    return list(dict.fromkeys([*groups, *attributes.vocabularies[name].values, UNSORTED]))
 
 
 def identify(catalog: Catalog, path: str) -> int:
@@ -37,32 +53,45 @@ def identify(catalog: Catalog, path: str) -> int:
     return next(iter(shown))
 
 
-def correct(catalog: Catalog, settings: Settings, ids: Iterable[int], pairs: list[tuple[str, str]], source: str) -> int:
-    """File photos under (attribute, value) pairs, and return the batch's number."""
-    checked = []
-    for name, given in pairs:
-        known = {fold(value): value for value in choices(catalog, settings, name)}
-        if fold(given) not in known and name in Attributes(settings).vocabularies:
-            raise unknown(f"value of {name}:", given, known.values())
-        if name == "rating" and name not in Attributes(settings).vocabularies and fold(given) not in RATINGS:
-            raise unknown("rating", given, RATINGS)
-        if any(unicodedata.category(character) in ("Cc", "Cs") for character in given):
-            raise UsageError(f"The value '{given}' has a control character, or is not valid text.")
-        checked.append((name, known.get(fold(given), given)))
-    ids, several = list(ids), Attributes(settings).several
-    changes = [Change(photo_id, name, value) for photo_id in ids for name, value in checked if name not in several]
-    for name in several.intersection(dict(checked)):
-        added = [each for attribute, value in checked if attribute == name for each in value.split(SEPARATOR) if each]
-        changes += _amendments(catalog, settings, ids, name, added)
-    return catalog.corrections.add(changes, source)
+def correct(
+    catalog: Catalog, settings: Settings, filings: Sequence[Filing], source: str, *, may_create: bool = False
+) -> int:
+    """Record one batch, and return its number. With `may_create`, a value that is not known becomes a new album."""
+    attributes, made_up = Attributes(settings), catalog.corrections.own_albums()
+    named = {(filing.attribute, filing.value) for filing in filings}
+    albums = {pair: _album(catalog, settings, *pair, may_create=may_create) for pair in named}
+    present = cache(lambda name: recorded.values(catalog, settings, name))
+    changes: dict[tuple[int, str], Change] = {}
+    for photo_id, name, typed, leaving in filings:
+        value, is_new = albums[name, typed]
+        if name in attributes.several:
+            earlier = changes.get((photo_id, name))
+            removed = [leaving] if leaving else split(present(name).get(photo_id)) if value == UNSORTED else []
+            added = filter(None, value.split(SEPARATOR))
+            value = amendment(earlier.value if earlier else catalog.corrections.latest(photo_id, name), added, removed)
+        is_own = is_new or (value in made_up.get(name, ()) and not attributes.find_value(name, value))
+        changes[photo_id, name] = Change(photo_id, name, value, is_own_album=is_own)
+    return catalog.corrections.add(list(changes.values()), source)
 
 
-def _amendments(catalog: Catalog, settings: Settings, ids: list[int], name: str, added: list[str]) -> Iterator[Change]:
-    """A value joins those that a photo has, and `unsorted` takes those away."""
-    present = recorded.values(catalog, settings, name) if UNSORTED in added else {}
-    for photo_id in ids:
-        earlier = catalog.corrections.latest(photo_id, name)
-        yield Change(photo_id, name, amendment(earlier, added, split(present.get(photo_id))))
+def _album(catalog: Catalog, settings: Settings, name: str, typed: str, *, may_create: bool) -> tuple[str, bool]:
+    """The album that a typed value stands for, and whether it is a new one that the model must learn."""
+    attributes, known = Attributes(settings), {fold(value): value for value in choices(catalog, settings, name)}
+    if album := known.get(fold(typed)) or attributes.find_value(name, typed):
+        return album, False
+    if not (album := " ".join(typed.split())) or not fold(album) or len(album) > MAX_NAME_LENGTH:
+        raise UsageError(f"An album's name needs 1 to {MAX_NAME_LENGTH} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in typed):
+        raise UsageError(f"The value '{typed}' has a control character, or is not valid text.")
+    if name in attributes.recorded:
+        if name == "rating":
+            raise unknown("rating", typed, RATINGS)
+        return album, False
+    if not may_create:
+        raise UsageError(f"{unknown(f'value of {name}:', typed, known.values())} --new makes an album of that name.")
+    if len(known) > MAX_VALUES:
+        raise UsageError(f"{name} has {MAX_VALUES} albums, which is the limit.")
+    return album, True
 
 
 def export(catalog: Catalog, output: TextIO) -> None:

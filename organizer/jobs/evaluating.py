@@ -19,7 +19,10 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(catalog: Catalog, settings: Settings, source: Path) -> dict[str, dict[str, Any]]:
-    read, classifiers = labels.read(source, Attributes(settings)), Classifiers(catalog, settings)
+    read, classifiers = (
+        labels.read(source, Attributes(settings, catalog.corrections.own_albums())),
+        Classifiers(catalog, settings),
+    )
     photo_ids = embedding.embed_labelled(catalog, settings, classifiers.model, (label.path for label in read))
     given = {(label.photo_id, label.attribute) for label in catalog.checkpoints.labels()}
     results = {}

@@ -37,29 +37,28 @@ class Request:
     until: str | None = None
     top: int | None = 10
     """None for all that match. A search by example needs a number."""
-    cut_off: bool = True
+    weaker: int = 0
+    """How many photos that fall short of the cut-off for words may follow."""
 
 
 def find(catalog: Catalog, settings: Settings, request: Request, floor: float = float("-inf")) -> list[Result]:
     """Best first, or by date where there is nothing to be better at. `floor` is the least likeness to an example."""
     attributes, typed = Attributes(settings), (request.text or "").strip()
     weights = attributes.weights(request.attr)
-    narrowing = filters.read(attributes, request.where, request.folders, request.since, request.until)
-    if not (request.like or typed or narrowing):
+    if not (request.like or typed or request.where or request.folders or request.since or request.until):
         raise UsageError("Name a photo, give words with --text, or give filters such as --where year=2024.")
     if weights and not request.like:
         raise UsageError("--attr needs a photo to compare with. To narrow a search, use --where.")
     if len(typed) > MAX_WORDS_LENGTH:
         raise UsageError(f"The text is longer than the limit of {MAX_WORDS_LENGTH} characters.")
-    classifiers = Classifiers(catalog, settings)
-    among = select(catalog, narrowing, partial(_albums, classifiers, settings))
+    classifiers, among = Classifiers(catalog, settings), passing(catalog, settings, request)
 
     matches = None
     if typed and (reading := terms.read(catalog, typed)).phrase():
-        matches = match(catalog, classifiers.model, reading, partial(_words, classifiers), cut_off=request.cut_off)
-        among = _both(among, set(matches.ids.tolist()))
+        matches = match(catalog, classifiers.model, reading, partial(_words, classifiers)).within(among, request.weaker)
+        among = set(matches.ids.tolist())
     elif typed:
-        among = _both(among, reading.required or set())
+        among = {photo_id for photo_id in reading.required or () if among is None or photo_id in among}
 
     if request.like:
         query = Query(request.like, weights, matches.vector if matches else None, floor=floor, top=request.top or 10)
@@ -68,10 +67,27 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
     assert among is not None
     if not matches:
         return [Result(photo_id, path, 1.0) for photo_id, path in catalog.photos.by_date(among, request.top).items()]
-    scored = zip(matches.ids.tolist(), matches.scores.tolist(), strict=True)
-    best = [(photo_id, score) for photo_id, score in scored if photo_id in among][: request.top]
-    paths = catalog.photos.paths(photo_id for photo_id, _ in best)
-    return [Result(photo_id, paths[photo_id], round(score, 5)) for photo_id, score in best if photo_id in paths]
+    ids, scores, are_weak = (each[: request.top].tolist() for each in (matches.ids, matches.scores, matches.is_weak))
+    paths, best = catalog.photos.paths(ids), zip(ids, scores, are_weak, strict=True)
+    return [Result(i, paths[i], round(score, 5), is_weak) for i, score, is_weak in best if i in paths]
+
+
+def passing(catalog: Catalog, settings: Settings, request: Request) -> set[int] | None:
+    """The shown photos that pass a request's filters, or None where it has none."""
+    narrowing = filters.read(Attributes(settings), request.where, request.folders, request.since, request.until)
+    return select(catalog, narrowing, partial(albums, catalog, settings))
+
+
+def albums(catalog: Catalog, settings: Settings, name: str) -> Albums:
+    """Where each photo is filed, or would be if the attribute had albums."""
+    if name in (attributes := Attributes(settings)).recorded:
+        return Albums(recorded.values(catalog, settings, name), [], name in attributes.several)
+    classifiers, filed = Classifiers(catalog, settings), catalog.assignments.of(name)
+    if unfiled := sorted(catalog.vectors.embedded(classifiers.model, set(catalog.photos.shown_ids()) - filed.keys())):
+        scores = classifying.transform(classifiers, [name], np.array(unfiled))[name]
+        names, chosen = classifiers[name].albums, clustering.by_value(classifiers[name], scores).chosen
+        filed |= dict(zip(unfiled, (names[index] for index in chosen.tolist()), strict=True))
+    return Albums({**filed, **classifiers.corrected(name)}, [*classifiers.vocabularies[name].values, UNSORTED])
 
 
 def reword(catalog: Catalog, settings: Settings, terms: list[str]) -> list[str]:
@@ -90,10 +106,6 @@ def reword(catalog: Catalog, settings: Settings, terms: list[str]) -> list[str]:
             log.info("Taking '%s' to mean %s.", wording, name)
         reworded.append(f"{name}:{weight}")
     return reworded
-
-
-def _both(passing: set[int] | None, matching: set[int]) -> set[int]:
-    return matching if passing is None else passing & matching
 
 
 def _words(classifiers: Classifiers, phrases: list[str]) -> list[Words]:
@@ -115,16 +127,3 @@ def _by_example(classifiers: Classifiers, settings: Settings, query: Query) -> l
         log.warning("The tone of %d photos is not measured yet, so they rank poorly. `organizer index` does it.", count)
     records = {name: recorded.values(catalog, settings, name) for name in query.weights if name not in measures}
     return search(catalog, classifiers.model, measures, records, query)
-
-
-def _albums(classifiers: Classifiers, settings: Settings, name: str) -> Albums:
-    """Where each photo is filed, or would be if the attribute had albums."""
-    catalog = classifiers.catalog
-    if name not in classifiers.vocabularies:
-        return Albums(recorded.values(catalog, settings, name), [], name in Attributes(settings).several)
-    filed, ids = catalog.assignments.of(name), catalog.vectors.shown_ids(classifiers.model)
-    if unfiled := [photo for photo in ids.tolist() if photo not in filed]:
-        scores = classifying.transform(classifiers, [name], ids[ids.searchsorted(unfiled)])[name]
-        albums, chosen = classifiers[name].albums, clustering.by_value(classifiers[name], scores).chosen
-        filed |= dict(zip(unfiled, (albums[index] for index in chosen.tolist()), strict=True))
-    return Albums({**filed, **classifiers.corrected(name)}, [*classifiers.vocabularies[name].values, UNSORTED])

@@ -80,7 +80,7 @@ def preview(catalog: Catalog, settings: Settings) -> Preview:
 
 def known_tags(catalog: Catalog, settings: Settings) -> set[str]:
     """The spellings of the tags that we write for the configured values. No user's keyword is taken for one."""
-    vocabularies = Attributes(settings).vocabularies
+    vocabularies = Attributes(settings, catalog.corrections.own_albums()).vocabularies
     names = dict.fromkeys((*vocabularies, *catalog.state.classified))
     values = {name: vocabularies[name].values if name in vocabularies else () for name in names}
     return tags.spellings((name, value) for name in names for value in (*values[name], UNSORTED))

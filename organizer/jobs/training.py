@@ -150,7 +150,7 @@ def _fit(
 
 
 def _read_labels(catalog: Catalog, settings: Settings, source: Path) -> list[Labelled]:
-    attributes = Attributes(settings)
+    attributes = Attributes(settings, catalog.corrections.own_albums())
     read = labels.read(source, attributes)
     usable = [label for label in read if any(attributes.find_value(label.attribute, v) for v in label.values)]
     strange = Counter(f"{label.attribute}={label.values[0]}" for label in set(read) - set(usable))

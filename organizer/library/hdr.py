@@ -51,7 +51,7 @@ def encoding_of(image: Image.Image, header: bytes) -> Encoding | None:
 def to_srgb(image: Image.Image, source: Encoding) -> Image.Image:
     signal = np.asarray(image.convert("RGB"), np.float32) / 255
     light = (_pq_light(signal) if source.transfer == PQ else _hlg_light(signal)) / PAPER_WHITE
-    light = (light @ TO_SRGB_PRIMARIES.get(source.primaries, TO_SRGB_PRIMARIES[BT_2020]).T).clip(0)
+    light = (light @ TO_SRGB_PRIMARIES.get(source.primaries, TO_SRGB_PRIMARIES[BT_2020]).T.astype(np.float32)).clip(0)
     # All three channels are scaled alike, which keeps the hue of a highlight.
     brightest = light.max(-1, keepdims=True).clip(1e-6)
     light *= _compress(brightest, peak=max(1.0, float(np.quantile(brightest, 0.999)))) / brightest
@@ -72,7 +72,7 @@ def _pq_light(signal: Floats) -> Floats:
 def _hlg_light(signal: Floats) -> Floats:
     """ITU-R BT.2100, as a display of 1,000 candelas shows it."""
     scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-    light: Floats = 1000 * scene * (scene @ [0.2627, 0.6780, 0.0593])[..., None] ** 0.2
+    light: Floats = 1000 * scene * (scene @ np.array([0.2627, 0.6780, 0.0593], np.float32))[..., None] ** 0.2
     return light
 
 

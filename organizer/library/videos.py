@@ -43,20 +43,29 @@ def read(stream: BinaryIO, side: int) -> Video | None:
     except (av.InvalidDataError, av.ArgumentError, av.EOFError):
         return None
     with container:
-        if not (track := container.streams.best("video")):
-            raise Unreadable("it has no video track")
-        assert isinstance(track, av.VideoStream)
-        formats.check_pixels(track.codec_context.width, track.codec_context.height)
+        track = track_of(container)
         seconds, tags = (container.duration or 0) / av.time_base, dict(container.metadata)
         if not (chosen := list(_choose(container, track, seconds or ASSUMED_SECONDS))):
             raise Unreadable("no frame of it can be decoded")
-        size = round(chosen[0].width * (track.sample_aspect_ratio or 1)), chosen[0].height
+        size = displayed_size(track, chosen[0])
         if container.format.name == "mpegts":
             tags |= _camcorder_tags(stream)
-        frames = [_picture(frame, size, side) for frame in chosen]
+        frames = [picture(frame, size, side) for frame in chosen]
     light = [sum(ImageStat.Stat(frame).mean) for frame in frames]
     frames = [frame for frame, own in zip(frames, light, strict=True) if own >= FADED * max(light)]
     return Video(frames, size[::-1] if chosen[0].rotation % 180 else size, tags)
+
+
+def track_of(container: InputContainer) -> av.VideoStream:
+    if not isinstance(track := container.streams.best("video"), av.VideoStream):
+        raise Unreadable("it has no video track")
+    formats.check_pixels(track.codec_context.width, track.codec_context.height)
+    return track
+
+
+def displayed_size(track: av.VideoStream, frame: av.VideoFrame) -> tuple[int, int]:
+    """Camcorders store pixels that are not square."""
+    return round(frame.width * (track.sample_aspect_ratio or 1)), frame.height
 
 
 def _choose(container: InputContainer, track: av.VideoStream, seconds: float) -> Iterator[av.VideoFrame]:
@@ -75,9 +84,10 @@ def _choose(container: InputContainer, track: av.VideoStream, seconds: float) ->
                 break
 
 
-def _picture(frame: av.VideoFrame, size: tuple[int, int], side: int) -> Image.Image:
+def picture(frame: av.VideoFrame, size: tuple[int, int], side: int) -> Image.Image:
+    """Upright and in sRGB, with a short side of `side` to twice that where it is larger."""
     factor = max(1, min(size) // side)
-    image = frame.to_image().resize((size[0] // factor or 1, size[1] // factor), Image.Resampling.BOX)
+    image = frame.to_image(width=size[0] // factor or 1, height=size[1] // factor, interpolation="AREA")
     if encoding := hdr.encoding(frame.color_primaries, frame.color_trc):
         image = hdr.to_srgb(image, encoding)
     return image.rotate(frame.rotation, expand=True)

@@ -88,7 +88,7 @@ def _meant(condition: Condition, known: set[str], *, is_closed: bool) -> set[str
 
 
 def _in_folder(catalog: Catalog, folder: str) -> list[int]:
-    held = (i for path in catalog.folders.spellings(folder) for i in catalog.files.within(path).values())
-    if not ((ids := list(filter(None, held))) or os.path.isdir(folder)):
+    ids = [photo_id for path in catalog.folders.spellings(folder) for photo_id in catalog.photos.in_folder(path)]
+    if not (ids or os.path.isdir(folder)):
         raise UsageError(f"There is no folder at {folder}.")
     return ids

@@ -9,7 +9,7 @@ import numpy as np
 from organizer.catalog import Catalog
 from organizer.search.terms import Reading
 from organizer.search.words import Words
-from organizer.system.arrays import Floats, Ints, sigmoid
+from organizer.system.arrays import Floats, Ints, Mask, sigmoid
 
 MOST_REMAINDERS = 2
 """Besides all the words, the model is asked about what is left of them for photos that have some in writing."""
@@ -18,18 +18,23 @@ SCORE_SCALE = 4.0
 
 
 class Matches(NamedTuple):
-    """Best first."""
+    """Best first, and then the weak matches: all the other photos that have the names and dates."""
 
     ids: Ints
+    is_weak: Mask
     scores: Floats
     """Up to 1 for what the photo shows, and up to 1 more for the share of the words that the user has given it."""
     vector: Floats
     """Of the words that the model was asked about."""
 
+    def within(self, among: set[int] | None, weaker: int) -> "Matches":
+        """Those that are among some photos, with at most so many weak ones."""
+        rows = np.arange(len(self.ids)) if among is None else np.flatnonzero(np.isin(self.ids, list(among)))
+        rows = rows[: int((~self.is_weak[rows]).sum()) + min(weaker, len(rows))]
+        return Matches(self.ids[rows], self.is_weak[rows], self.scores[rows], self.vector)
 
-def match(
-    catalog: Catalog, model: str, reading: Reading, prepare: Callable[[list[str]], list[Words]], *, cut_off: bool
-) -> Matches:
+
+def match(catalog: Catalog, model: str, reading: Reading, prepare: Callable[[list[str]], list[Words]]) -> Matches:
     """For a reading that leaves some words for the model. `prepare` has the model read phrases."""
     ids = catalog.vectors.shown_ids(model)
     by_user, by_album = np.zeros((2, len(ids)), np.int64)
@@ -50,15 +55,15 @@ def match(
             fits[number, rows[has_some]] = asked[number].fit(features[has_some])
     shows = {words.text: words.matches(own) for words, own in zip(asked, fits, strict=True)} | {"": is_allowed}
 
-    is_match = shows[phrases[0]].copy() if cut_off else is_allowed.copy()
+    is_match = shows[phrases[0]].copy()
     scores = sigmoid((fits[0] + ALBUM_ODDS * (by_album > 0)) / SCORE_SCALE)
     for bits, remainder in remainders.items():
         if remainder in shows:
             is_match |= (is_whole := (met == bits) & shows[remainder])
             scores[is_whole] += np.bitwise_count(by_user[is_whole]) / reading.count_meaningful
-    rows = np.flatnonzero(is_match & is_allowed)
-    rows = rows[np.argsort(-scores[rows], kind="stable")]
-    return Matches(ids[rows], scores[rows], asked[0].vector)
+    rows = np.flatnonzero(is_allowed)
+    rows = rows[np.lexsort((-scores[rows], ~is_match[rows]))]
+    return Matches(ids[rows], ~is_match[rows], scores[rows], asked[0].vector)
 
 
 def _numbers(bits: int) -> frozenset[int]:

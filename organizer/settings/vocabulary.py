@@ -4,7 +4,7 @@ import difflib
 import functools
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import msgspec
 import yaml
@@ -133,13 +133,18 @@ def _recorded(settings: Settings) -> list[str]:
 class Attributes:
     """Every attribute that these settings can name: configured, built in or read from the file."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, own_albums: Mapping[str, list[str]] = {}) -> None:
+        """`own_albums` has the values that corrections have brought in. They count as if listed under `add`."""
         self.vocabularies = dict(built_in())
         for name, attribute in settings.attributes.items():
             if attribute.values or attribute.add:
                 self.vocabularies[name] = _customise(name, attribute)
                 if name != fold(name) and fold(name) in built_in():
                     del self.vocabularies[fold(name)]
+        for name in own_albums.keys() & self.vocabularies.keys():
+            if new := {value: list[str]() for value in own_albums[name] if not self.find_value(name, value)}:
+                attribute = settings.attributes.get(name, AttributeSettings())
+                self.vocabularies[name] = _customise(name, msgspec.structs.replace(attribute, add=attribute.add | new))
         self.recorded = _recorded(settings)
         self.several = with_several_values(settings)
         self.names = [*self.vocabularies, *self.recorded]
