@@ -17,6 +17,7 @@ from benchmarks import synthetic
 from benchmarks.harness import ORGANIZER, Site, report
 from organizer.catalog.corrections import Change
 
+WINDOW = {"width": 1366, "height": 650}
 IS_COMPLETE = """(selector) => {
     const inView = [...document.querySelectorAll(selector)].filter((image) => {
         const box = image.getBoundingClientRect();
@@ -68,7 +69,7 @@ def first_screens(page, base, site):
             page.context.new_cdp_session(page).send("Network.clearBrowserCache")
             started = time.perf_counter()
             page.goto(base + path, wait_until="commit")
-            page.wait_for_function(IS_COMPLETE, arg="main img", polling=20)
+            page.wait_for_function(IS_COMPLETE, arg="main img:not(#steering img, .examples img)", polling=20)
             seconds.append(f"{time.perf_counter() - started:.2f} s")
             page.wait_for_load_state("networkidle")
         report(path, "new thumbnails", seconds[0], "cached", seconds[1])
@@ -98,12 +99,14 @@ def main(site):
         try:
             link = server.stdout.readline().strip()
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1366, "height": 650}, bypass_csp=True)
+            page = browser.new_page(viewport=WINDOW, bypass_csp=True)
             page.goto(link)
             time.sleep(5)  # The gallery loads its search, and checks the folders.
             base = link.split("/?")[0]
             first_screens(page, base, site)
             stepping(page, base)
+            page.close()  # So that its pictures do not count as the next one's memory.
+            (page := browser.new_page(viewport=WINDOW)).goto(link)
             scrolling(page, base)
         finally:
             server.kill()

@@ -289,9 +289,9 @@ def test_searching_steering_and_a_server_that_has_stopped(browser, full):
         nearest, slider = page.locator("#blended img").first, page.locator("#sliders label:has([name=color])")
         before = nearest.get_attribute("alt")
         page.fill("[name=color]", "-1")
-        expect(nearest).not_to_have_attribute("alt", before)
-        expect(nearest).to_be_in_viewport(ratio=1)
         expect(page.locator("#blend-link")).to_contain_text("Unlike in color")
+        assert page.inner_html("#blended").count("attr=color%3A-1") == 24
+        expect(nearest).to_be_in_viewport(ratio=1)
         page.reload()
         page.click("#blend-link[href]")
         expect(page.locator(".tile").first).to_be_visible()

@@ -1,6 +1,7 @@
 """Searches, as the command line, the gallery and saved searches ask for them."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,7 +15,7 @@ from organizer.jobs.classifiers import Classifiers, text_vectors
 from organizer.search import terms, words
 from organizer.search.filters import Albums, select
 from organizer.search.query import Query, QueryPhoto, Result, search
-from organizer.search.text import match
+from organizer.search.text import Matches, match
 from organizer.search.words import Words
 from organizer.settings import filters
 from organizer.settings.schema import UNSORTED, Settings
@@ -49,17 +50,7 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
         raise UsageError("Name a photo, give words with --text, or give filters such as --where year=2024.")
     if weights and not request.like:
         raise UsageError("--attr needs a photo to compare with. To narrow a search, use --where.")
-    if len(typed) > MAX_WORDS_LENGTH:
-        raise UsageError(f"The text is longer than the limit of {MAX_WORDS_LENGTH} characters.")
-    classifiers, among = Classifiers(catalog, settings), passing(catalog, settings, request)
-
-    matches = None
-    if typed and (reading := terms.read(catalog, typed)).phrase():
-        matches = match(catalog, classifiers.model, reading, partial(_words, classifiers)).within(among, request.weaker)
-        among = set(matches.ids.tolist())
-    elif typed:
-        among = {photo_id for photo_id in reading.required or () if among is None or photo_id in among}
-
+    classifiers, (among, matches) = Classifiers(catalog, settings), narrow(catalog, settings, request)
     if request.like:
         query = Query(request.like, weights, matches.vector if matches else None, floor=floor, top=request.top or 10)
         query.among = None if among is None else np.array(sorted(among), np.int64)
@@ -67,23 +58,34 @@ def find(catalog: Catalog, settings: Settings, request: Request, floor: float = 
     assert among is not None
     if not matches:
         return [Result(photo_id, path, 1.0) for photo_id, path in catalog.photos.by_date(among, request.top).items()]
-    ids, scores, are_weak = (each[: request.top].tolist() for each in (matches.ids, matches.scores, matches.is_weak))
-    paths, best = catalog.photos.paths(ids), zip(ids, scores, are_weak, strict=True)
-    return [Result(i, paths[i], round(score, 5), is_weak) for i, score, is_weak in best if i in paths]
+    ids, scores = (each[: request.top].tolist() for each in (matches.ids, matches.scores))
+    paths = catalog.photos.paths(ids)
+    return [Result(i, paths[i], round(score, 5)) for i, score in zip(ids, scores, strict=True) if i in paths]
 
 
-def passing(catalog: Catalog, settings: Settings, request: Request) -> set[int] | None:
-    """The shown photos that pass a request's filters, or None where it has none."""
+def narrow(catalog: Catalog, settings: Settings, request: Request) -> tuple[set[int] | None, Matches | None]:
+    """The photos that pass the filters and match the words, or None for all, and any ranking by the model."""
+    if len(typed := (request.text or "").strip()) > MAX_WORDS_LENGTH:
+        raise UsageError(f"The text is longer than the limit of {MAX_WORDS_LENGTH} characters.")
     narrowing = filters.read(Attributes(settings), request.where, request.folders, request.since, request.until)
-    return select(catalog, narrowing, partial(albums, catalog, settings))
+    among = select(catalog, narrowing, partial(albums, catalog, settings))
+    if not typed:
+        return among, None
+    if not (reading := terms.read(catalog, typed)).phrase():
+        return {photo_id for photo_id in reading.required or () if among is None or photo_id in among}, None
+    classifiers = Classifiers(catalog, settings)
+    matches = match(catalog, classifiers.model, reading, partial(_words, classifiers)).within(among, request.weaker)
+    return set(matches.ids.tolist()), matches
 
 
-def albums(catalog: Catalog, settings: Settings, name: str) -> Albums:
-    """Where each photo is filed, or would be if the attribute had albums."""
+def albums(catalog: Catalog, settings: Settings, name: str, wanted: Iterable[int]) -> Albums:
+    """Where at least the wanted photos are filed, or would be if the attribute had albums."""
     if name in (attributes := Attributes(settings)).recorded:
         return Albums(recorded.values(catalog, settings, name), [], name in attributes.several)
     classifiers, filed = Classifiers(catalog, settings), catalog.assignments.of(name)
-    if unfiled := sorted(catalog.vectors.embedded(classifiers.model, set(catalog.photos.shown_ids()) - filed.keys())):
+    if not all(map(filed.__contains__, wanted)) and (
+        unfiled := [photo for photo in catalog.vectors.shown_ids(classifiers.model).tolist() if photo not in filed]
+    ):
         scores = classifying.transform(classifiers, [name], np.array(unfiled))[name]
         names, chosen = classifiers[name].albums, clustering.by_value(classifiers[name], scores).chosen
         filed |= dict(zip(unfiled, (names[index] for index in chosen.tolist()), strict=True))

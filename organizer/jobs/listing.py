@@ -8,6 +8,7 @@ from typing import NamedTuple
 from organizer.catalog import Catalog
 from organizer.jobs import browsing, finding
 from organizer.search.query import QueryPhoto
+from organizer.search.text import Matches
 from organizer.settings import values
 from organizer.settings.schema import UNSORTED, Settings
 
@@ -42,11 +43,11 @@ def photos(catalog: Catalog, settings: Settings, view: View, depth: int) -> List
     if view.example:
         found = finding.find(catalog, settings, replace(view.request(), top=depth))
         return Listing([result.photo_id for result in found], len(found), len(found) == depth)
-    if view.words:
-        found = finding.find(catalog, settings, replace(view.request(), weaker=depth))
-        weak = sum(result.is_weak for result in found)
-        return Listing([result.photo_id for result in found], len(found) - weak, weak == depth)
-    dated = catalog.photos.newest_first(_passing(catalog, settings, view))
+    passing, matches = _narrow(catalog, settings, view, depth)
+    if matches:
+        weak = int(matches.is_weak.sum())
+        return Listing(matches.ids.tolist(), len(matches.ids) - weak, weak == depth)
+    dated = catalog.photos.newest_first(passing)
     months = [(month, len(list(group))) for month, group in itertools.groupby(dated.values())]
     return Listing(list(dated), len(dated), months=months)
 
@@ -54,22 +55,19 @@ def photos(catalog: Catalog, settings: Settings, view: View, depth: int) -> List
 def counts(catalog: Catalog, settings: Settings, view: View, name: str) -> list[tuple[str, int]]:
     """How many of the view's photos have each value, leaving aside the filters on this attribute itself."""
     wider = replace(view, where=[term for term in view.where if not term.startswith(f"{name}=")])
-    ids = _passing(catalog, settings, wider)
-    if view.words and not view.example:
-        ids = {result.photo_id for result in finding.find(catalog, settings, wider.request())}
-    albums, counted = finding.albums(catalog, settings, name), Counter[str]()
-    stored = Counter(
-        albums.filed.get(photo, UNSORTED) for photo in (catalog.photos.shown_ids() if ids is None else ids)
-    )
+    passing, _ = _narrow(catalog, settings, wider, 0)
+    ids = catalog.photos.shown_ids() if passing is None else passing
+    albums, counted = finding.albums(catalog, settings, name, ids), Counter[str]()
+    stored = Counter(albums.filed.get(photo, UNSORTED) for photo in ids)
     for each, count in stored.items():
         counted.update(dict.fromkeys((albums.has_several and values.split(each)) or [each], count))
     is_ordered = not albums.valid and name in (*browsing.BY_TIME, "rating")
     return sorted(counted.items(), key=lambda pair: (pair[0] != UNSORTED, pair[not is_ordered]), reverse=True)
 
 
-def _passing(catalog: Catalog, settings: Settings, view: View) -> set[int] | None:
-    passing = finding.passing(catalog, settings, view.request())
+def _narrow(catalog: Catalog, settings: Settings, view: View, weaker: int) -> tuple[set[int] | None, Matches | None]:
+    passing, matches = finding.narrow(catalog, settings, replace(view.request(), weaker=weaker))
     if not view.saved:
-        return passing
+        return passing, matches
     members = set(browsing.saved_search(catalog, view.saved))
-    return members if passing is None else members & passing
+    return members if passing is None else members & passing, None

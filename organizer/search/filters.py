@@ -30,7 +30,7 @@ class Albums(NamedTuple):
     has_several: bool = False
 
 
-def select(catalog: Catalog, filters: Filters, albums: Callable[[str], Albums]) -> set[int] | None:
+def select(catalog: Catalog, filters: Filters, albums: Callable[[str, set[int]], Albums]) -> set[int] | None:
     """The shown photos that pass, or None where there are no filters."""
     if not filters:
         return None
@@ -40,7 +40,7 @@ def select(catalog: Catalog, filters: Filters, albums: Callable[[str], Albums]) 
     if filters.since or filters.until:
         passing &= set(catalog.photos.taken_between(filters.since, f"{filters.until}~"))
     for name in dict.fromkeys(condition.name for condition in filters.conditions):
-        own = albums(name)
+        own = albums(name, passing)
         accepted = _accepted(own, [condition for condition in filters.conditions if condition.name == name])
         passing = {photo_id for photo_id in passing if own.filed.get(photo_id, UNSORTED) in accepted}
     return passing

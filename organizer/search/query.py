@@ -31,8 +31,6 @@ class Result(NamedTuple):
     photo_id: int
     path: str
     score: float
-    is_weak: bool = False
-    """Whether it falls short of the cut-off for words."""
 
 
 @dataclass
