@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.values import split
@@ -32,10 +32,12 @@ class Placement(NamedTuple):
     key: bytes
 
 
-class _Row(NamedTuple):
-    searches: tuple[str, ...]
-    year: str
-    values: tuple[str, ...]
+class _Part(NamedTuple):
+    """What one attribute, one combination or the saved searches give a photo."""
+
+    folders: tuple[str, ...] = ()
+    tags: Tags = ()
+    key: bytes = b""
 
 
 @dataclass
@@ -55,43 +57,48 @@ def make(
     several: Container[str] = (),
 ) -> Plan:
     """`values` has a column for each attribute, in the order of `ids`. Those in `several` may list more than one."""
-    found_by: dict[int, tuple[str, ...]] = {}
+    plan, found_by = Plan(), dict[int, tuple[str, ...]]()
     for name, members in searches.items():
         found_by |= {photo: (*found_by.get(photo, ()), name) for photo in members}
-    alike: dict[tuple[Any, ...], list[int]] = {}
-    for photo, *assigned in zip(ids, *values.values(), strict=True):
-        alike.setdefault((found_by.get(photo, ()), years.get(photo, UNDATED), tuple(assigned)), []).append(photo)
-    distinct = {_Row(*row): photos for row, photos in alike.items()}
-
-    groups = [[name] for name in settings.attributes] + settings.combine
+    subfolders = [f"/{years.get(photo, UNDATED)}" if settings.albums.year_folders else "" for photo in ids]
 
     def tags_of(name: str, stored: str) -> list[Tag]:
         return [(name, value) for value in (name in several and split(stored)) or [stored]]
 
-    meanings = {row: dict(zip(values, map(tags_of, values, row.values), strict=True)) for row in distinct}
-    albums = {
-        row: [album for group in groups for album in itertools.product(*map(meanings[row].__getitem__, group))]
-        for row in distinct
+    def part(albums: Mapping[str, Tags], subfolder: str, count: int, tags: Tags = ()) -> _Part:
+        """Enters the albums of so many photos in the plan."""
+        plan.counts.update(dict.fromkeys(albums, count))
+        plan.folders |= (folders := {folder + subfolder: dict(album) for folder, album in albums.items()})
+        return _Part(tuple(folders), tags, ascii((*folders, tags)).encode())
+
+    # With events or people, few photos are placed alike in everything. So each column is worked out by itself.
+    columns = []
+    for group in map(list, dict.fromkeys([*zip(values), *map(tuple, settings.combine)])):
+        cells = list(zip(subfolders, *(values[name] for name in group), strict=True))
+        counts, sizes, parts = Counter(cells), Counter[Tags](), {}
+        albums = {cell: list(itertools.product(*map(tags_of, group, cell[1:]))) for cell in counts}
+        for cell, count in counts.items():
+            sizes.update(dict.fromkeys(albums[cell], count))
+        for cell, count in counts.items():
+            is_sorted = UNSORTED not in cell[1:]
+            if len(group) > 1:
+                written = [a for a in albums[cell] if is_sorted and sizes[a] >= settings.albums.min_combined]
+            else:
+                written = albums[cell] if group[0] in settings.attributes else []
+            tags = tuple(tags_of(group[0], cell[1])) if len(group) == 1 and is_sorted else ()
+            parts[cell] = part({folder_of(album): album for album in written}, cell[0], count, tags)
+        columns.append(list(map(parts.__getitem__, cells)))
+    saved = list(zip(subfolders, (found_by.get(photo, ()) for photo in ids), strict=True))
+    found = {
+        (subfolder, names): part({f"{SEARCHES}/{safe(name)}": () for name in names}, subfolder, count)
+        for (subfolder, names), count in Counter(saved).items()
     }
-    sizes: Counter[Tags] = Counter()
-    for row, photos in distinct.items():
-        sizes.update(dict.fromkeys(albums[row], len(photos)))
-
-    def is_written(album: Tags) -> bool:
-        is_sorted = all(value != UNSORTED for _, value in album)
-        return len(album) == 1 or (is_sorted and sizes[album] >= settings.albums.min_combined)
-
-    plan = Plan()
-    for row, photos in distinct.items():
-        folders = {folder_of(album): dict(album) for album in albums[row] if is_written(album)}
-        folders |= {f"{SEARCHES}/{safe(name)}": {} for name in row.searches}
-        plan.counts.update(dict.fromkeys(folders, len(photos)))
-        if settings.albums.year_folders:
-            folders = {f"{folder}/{row.year}": meaning for folder, meaning in folders.items()}
-        plan.folders |= folders
-        tags = tuple((name, value) for each in meanings[row].values() for name, value in each if value != UNSORTED)
-        key = hashlib.sha256(ascii((tuple(folders), tags)).encode()).digest()
-        plan.placements |= dict.fromkeys(photos, Placement(tuple(folders), tags, key))
+    placements: dict[bytes, Placement] = {}
+    for photo, row in zip(ids, zip(*columns, map(found.__getitem__, saved), strict=True), strict=True):
+        if (key := b"".join([each.key for each in row])) not in placements:
+            folders, tags_in_row, _ = zip(*row, strict=True)
+            placements[key] = Placement(tuple(dict.fromkeys(sum(folders, ()))), sum(tags_in_row, ()), key)
+        plan.placements[photo] = placements[key]
     return plan
 
 
