@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from organizer.catalog.corrections import Change
-from tests.samples import exif, write_video
+from tests.samples import exif, packet, write_video
 from tests.workspace import Workspace, age, paint, wait_for
 
 LONG = 400
@@ -229,6 +229,29 @@ def test_teaching_a_new_album(browser, full):
         expect(page.locator("h1")).to_contain_text("4 examples")
         assert [value == "Quibble 9" for _, value in full.corrections()] == [True] * 4 + [False]
         wait_for(lambda: sum(link.startswith("Quibble 9/yellow") for link in full.links()) > 4)
+
+
+def test_the_rest_are_only_the_photos_that_were_seen(browser, full):
+    with visiting(browser, full, "/teach?attribute=location&value=beach", (390, 720)) as page:
+        scroll(page, 0)
+        page.click("[data-rest=rejected]")
+        assert 6 <= page.locator("[aria-pressed=true]").count() <= 12
+
+
+def test_one_person_is_removed_and_a_reload_keeps_the_viewers_place(browser, space):
+    space.configure(attributes=["people"])
+    for name in ("red0", "red1", "blue0"):
+        (space.library / f"{name}.xmp").write_text(packet({"Iptc4xmpExt:PersonInImage": ["Anna", "Ben"]}))
+    space.sync()
+    with visiting(browser, space, "/photos?where=people=Anna") as page:
+        page.locator(".tile a").nth(1).click()
+        page.click("[data-remove][value=Anna]")
+        expect(page.locator("[data-remove]")).to_have_count(1)
+        page.reload()
+        expect(page.locator(".position")).to_have_text("2 of 3")
+        expect(page.locator("#count")).to_have_text("2 photos")
+        page.click("#viewer .undo")
+        expect(page.locator("[data-remove]")).to_have_count(2)
 
 
 def test_review_on_a_phone_answers_only_for_what_was_shown(browser, full):

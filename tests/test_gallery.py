@@ -132,6 +132,18 @@ def test_an_album_of_ones_own_lasts_until_its_corrections_are_undone(full):
     assert "Zorblat 7" not in full.json("attributes")["color"]["values"]
 
 
+@pytest.mark.parametrize("name", ["Misc", "no dogs", "red things"])
+def test_a_new_albums_name_alone_attracts_nothing_and_it_goes_with_its_last_photo(full, name):
+    before = full.links("location")
+    full.run("label", "--new", "photos/chelsea.png", f"location={name}")
+    assert [link for link in full.links("location") if link.startswith(name)] == [f"{name}/chelsea.png"]
+    (old,) = (link.split("/")[0] for link in before if "chelsea" in link)
+    full.run("label", "photos/chelsea.png", f"location={old}")
+    assert name not in full.json("attributes")["location"]["values"]
+    with full.catalog() as catalog:
+        assert listing.photos(catalog, full.settings, listing.View([f"location={name}"]), 9).ids == []
+
+
 def test_the_folders_catch_up_when_the_gallery_starts(space):
     space.label("red0.jpg", "color", "pink")
     assert "red/red0.jpg" in space.links()

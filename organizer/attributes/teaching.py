@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from organizer.attributes.classifier import Classifier
+from organizer.attributes.classifier import NEVER, Classifier
 from organizer.attributes.conditioning import SCENE
 from organizer.system.arrays import Floats, Ints, Mask, sigmoid
 
@@ -17,6 +17,8 @@ MAX_EXAMPLES = 120
 """For each album, the latest that count. Training learns from all of them."""
 UNDESCRIBED_BELOW, FEWEST_TO_REDEFINE = -2.5, 3
 """A word does not describe its examples if it typically gives them such log-odds, and there are at least so many."""
+DESCRIBED_ABOVE = 0.5
+"""And a made-up name is trusted if it typically gives them these."""
 EDGE, STEEPNESS = 0.74, 12.0
 """An album defined by examples ends this far along the way from an ordinary photo to a typical example."""
 USUAL_LIKENESS = 0.45
@@ -44,6 +46,20 @@ def latest(albums: Mapping[int, int]) -> list[int]:
     for photo, album in albums.items():
         by_album[album].append(photo)
     return [photo for photos in by_album.values() for photo in photos[-MAX_EXAMPLES:]]
+
+
+def doubt_name(classifier: Classifier, name: str, examples: Floats) -> None:
+    """For an album that the user has made up. Call it before `teach`.
+
+    "Giraffes" says what belongs there and "Favourites" does not, so a name counts only if its examples bear it out.
+    Otherwise the album is defined by them alone.
+    """
+    value = classifier.values.index(name)
+    classifier.bare.append(name)
+    if len(examples) < FEWEST_TO_REDEFINE or np.median(classifier.score(examples).fit[:, value]) < DESCRIBED_ABOVE:
+        classifier.transform.detectors[value], classifier.transform.texts[value] = 0, 0
+        classifier.transform.detectors[value, :, -1] = NEVER
+        classifier.waiting.append(name)
 
 
 def teach(classifier: Classifier, examples: Floats, albums: Ints, library: Floats) -> None:

@@ -17,7 +17,7 @@ from organizer.settings.vocabulary import RECORDED
 from organizer.system.errors import UsageError
 
 OWN_ALBUM = ", own album"
-"""Ends the source of a correction to such an album, which exists for as long as one of these does."""
+"""Ends the source of a correction to such an album."""
 
 
 class Change(NamedTuple):
@@ -72,9 +72,12 @@ class Corrections(Subject):
         return self._db.column("SELECT DISTINCT photo_id FROM corrections")
 
     def own_albums(self) -> dict[str, list[str]]:
-        """For each attribute, the values that the user has made up."""
+        """For each attribute, the values that the user has made up, and still has some photo filed under."""
         albums = defaultdict(list)
-        query = "SELECT DISTINCT attribute, value FROM corrections WHERE source LIKE '%' || ? ORDER BY 2"
+        query = """SELECT DISTINCT attribute, value FROM corrections filed
+            WHERE (attribute, value) IN (SELECT attribute, value FROM corrections WHERE source LIKE '%' || ?)
+            AND NOT EXISTS (SELECT 1 FROM corrections WHERE photo_id = filed.photo_id AND attribute = filed.attribute
+                AND (made, id) > (filed.made, filed.id)) ORDER BY 2"""
         for attribute, value in self._db.rows(query, OWN_ALBUM):
             albums[attribute].append(value)
         return albums

@@ -41,6 +41,7 @@ def photos() -> str:
 @blueprint.get("/list")
 def list_photos() -> dict[str, Any]:
     view, depth = addresses.view(), max(FIRST_DEPTH, *addresses.numbers(request.args, "depth"), 0)
+    is_regrouping = g.regrouper.is_busy
     found = listing.photos(g.catalog, g.settings, view, depth)
     if "by_month" in request.args:
         sections = [(wording.date(month) or "Undated", count) for month, count in found.months]
@@ -51,9 +52,16 @@ def list_photos() -> dict[str, Any]:
         "sections": [section for section in sections if section[1]],
         "matches": found.matches,
         "nextDepth": 4 * depth if found.has_more else None,
+        "isRegrouping": is_regrouping,
         "videos": g.catalog.photos.videos(),
         "corrected": g.catalog.corrections.photo_ids(),
     }
+
+
+@blueprint.get("/regrouping")
+def regrouping() -> dict[str, bool]:
+    """While this lasts, similar photos may still follow a correction."""
+    return {"isRegrouping": g.regrouper.is_busy}
 
 
 @blueprint.get("/counts")

@@ -4,6 +4,7 @@ from flask import Blueprint, abort, g, render_template, request
 
 from organizer.gallery.addresses import PHOTO_ID, known_photo
 from organizer.jobs import browsing
+from organizer.settings.vocabulary import with_several_values
 
 blueprint = Blueprint("pages", __name__)
 
@@ -25,4 +26,5 @@ def shelf() -> str:
 
 @blueprint.get(f"/details/{PHOTO_ID}")
 def details(photo_id: int) -> str:
-    return render_template("details.html", **browsing.details(g.catalog, g.settings, known_photo(photo_id))._asdict())
+    found = browsing.details(g.catalog, g.settings, known_photo(photo_id))
+    return render_template("details.html", several=with_several_values(g.settings), **found._asdict())

@@ -22,14 +22,20 @@ NICENESS = 10
 class Regrouper:
     def __init__(self, settings: Callable[[], Configuration]) -> None:
         self._settings, self._asked = settings, threading.Event()
+        self._is_working = False
         threading.Thread(target=self._serve, daemon=True).start()
 
     def request(self) -> None:
         self._asked.set()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._asked.is_set() or self._is_working
+
     def _serve(self) -> None:
         while self._asked.wait():
             time.sleep(PAUSE_SECONDS)
+            self._is_working = True
             self._asked.clear()
             try:
                 Pool(1).call_once(_regroup, self._settings())
@@ -38,6 +44,7 @@ class Regrouper:
                 log.error(
                     "Corrections are saved, but the albums could not follow: %s", describe(error), exc_info=is_bug
                 )
+            self._is_working = False
 
 
 def _regroup(settings: Configuration) -> None:

@@ -32,5 +32,6 @@ def message(text: str) -> Markup:
 
 
 def album_name(stored: str) -> str:
-    """Several people or keywords are stored as one value."""
-    return stored.replace(values.SEPARATOR, ", ")
+    """Several people or keywords are stored as one value, and a correction to them with signs."""
+    signs = {"+": "with ", "-": "without "}
+    return ", ".join(signs.get(each[:1], each[:1]) + each[1:] for each in stored.split(values.SEPARATOR))

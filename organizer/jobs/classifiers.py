@@ -42,7 +42,8 @@ class Classifiers:
 
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
         self.catalog, self.model = catalog, embedding.serving_model(catalog)
-        self.vocabularies = Attributes(settings, catalog.corrections.own_albums()).vocabularies
+        attributes = Attributes(settings, catalog.corrections.own_albums())
+        self.vocabularies, self._made_up = attributes.vocabularies, attributes.made_up
         self._built: dict[str, Classifier] = {}
         self._corrected: dict[str, dict[int, str]] = {}
 
@@ -65,6 +66,9 @@ class Classifiers:
         indices = {photo: classifier.index(album) for photo, album in (filed or self.corrected(name)).items()}
         told = {photo: index for photo, index in indices.items() if index is not None}
         ids, found = self.catalog.vectors.fetch(self.model, teaching.latest(told))
+        for album in self._made_up.get(name, ()):
+            is_example = [told[photo] == classifier.index(album) for photo in ids.tolist()]
+            teaching.doubt_name(classifier, album, found[np.array(is_example, bool)])
         if len(ids):
             ages = {photo: age for age, photo in enumerate(told)}
             order = np.argsort([ages[photo] for photo in ids.tolist()])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from organizer.catalog import Catalog
 from organizer.jobs import browsing, finding
+from organizer.search.filters import UnknownValue
 from organizer.search.query import QueryPhoto
 from organizer.search.text import Matches
 from organizer.settings import values
@@ -43,7 +44,10 @@ def photos(catalog: Catalog, settings: Settings, view: View, depth: int) -> List
     if view.example:
         found = finding.find(catalog, settings, replace(view.request(), top=depth))
         return Listing([result.photo_id for result in found], len(found), len(found) == depth)
-    passing, matches = _narrow(catalog, settings, view, depth)
+    try:
+        passing, matches = _narrow(catalog, settings, view, depth)
+    except UnknownValue:  # An album of the user's own goes with its last photo, perhaps while it is open.
+        return Listing([], 0)
     if matches:
         weak = int(matches.is_weak.sum())
         return Listing(matches.ids.tolist(), len(matches.ids) - weak, weak == depth)

@@ -21,6 +21,10 @@ MATCHED_BY_PART = ("camera", "lens", "event")
 SYNONYMS = {("rating", "0"): UNSORTED, ("rating", "-1"): REJECTED}
 
 
+class UnknownValue(UsageError):
+    """A filter names an album that does not exist."""
+
+
 class Albums(NamedTuple):
     """One attribute's. A photo that is not listed is unsorted."""
 
@@ -71,7 +75,7 @@ def _meant(condition: Condition, known: set[str], *, is_closed: bool) -> set[str
     name, typed = condition.name, fold(SYNONYMS.get((condition.name, condition.value), condition.value))
     found = {value for value in known if fold(value) == typed}
     if is_closed and not found:
-        raise unknown(f"value of {name}:", condition.value, sorted(known))
+        raise UnknownValue(unknown(f"value of {name}:", condition.value, sorted(known)))
     if not found:
         words = " ".join(tokens(typed))
         plain = {value: " ".join(tokens(value.partition(", ")[0] if name == "place" else value)) for value in known}

@@ -134,15 +134,18 @@ class Attributes:
     """Every attribute that these settings can name: configured, built in or read from the file."""
 
     def __init__(self, settings: Settings, own_albums: Mapping[str, list[str]] = {}) -> None:
-        """`own_albums` has the values that corrections have brought in. They count as if listed under `add`."""
+        """`own_albums` has the values that corrections have brought in. They are added to the attributes."""
         self.vocabularies = dict(built_in())
         for name, attribute in settings.attributes.items():
             if attribute.values or attribute.add:
                 self.vocabularies[name] = _customise(name, attribute)
                 if name != fold(name) and fold(name) in built_in():
                     del self.vocabularies[fold(name)]
+        # Each is its own description, so that one called "Misc" or "no" does not become the album of all the rest.
+        self.made_up: dict[str, list[str]] = {}
         for name in own_albums.keys() & self.vocabularies.keys():
-            if new := {value: list[str]() for value in own_albums[name] if not self.find_value(name, value)}:
+            if new := {value: [value] for value in own_albums[name] if not self.find_value(name, value)}:
+                self.made_up[name] = list(new)
                 attribute = settings.attributes.get(name, AttributeSettings())
                 self.vocabularies[name] = _customise(name, msgspec.structs.replace(attribute, add=attribute.add | new))
         self.recorded = _recorded(settings)

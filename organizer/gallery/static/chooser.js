@@ -3,6 +3,7 @@
 import { ask, element, one } from "./common.js";
 
 const MOST_SHOWN = 200;
+const BEFORE_NEW = 4; // The offer to make a new album follows so many matches.
 const dialog = one("#chooser");
 const [field, list] = [one("input", dialog), one("ul", dialog)];
 const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
@@ -41,12 +42,13 @@ function draw() {
   const matching = albums.filter(({ value }) => plain(value).includes(typed));
   const lacking = attributes.filter(({ values }) => typed && !values.some((value) => plain(value) === typed));
   const value = field.value.trim();
-  shown = [
-    ...matching.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_SHOWN),
-    ...lacking.map(({ name, canBeTaught }) => ({ attribute: name, value, isNew: true, canBeTaught })),
-  ];
+  const sorted = matching.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_SHOWN);
+  const fresh = lacking.map(({ name, canBeTaught }) => ({ attribute: name, value, isNew: true, canBeTaught }));
+  shown = sorted.toSpliced(BEFORE_NEW, 0, ...fresh);
   list.replaceChildren(...shown.map(option));
-  activate(typed && shown.length ? 0 : -1);
+  // Enter alone takes an album only where there is no doubt which one is meant.
+  const isClear = !sorted.length || rank(sorted[0]) === 0 || (sorted.length === 1 && rank(sorted[0]) === 1);
+  activate(typed && shown.length && isClear ? 0 : -1);
 }
 
 function option(album, index) {
@@ -75,6 +77,7 @@ one("form", dialog).addEventListener("submit", async (event) => {
   event.preventDefault();
   await loading;
   if (shown[active]) close(shown[active]);
+  else if (field.value) activate(0);
 });
 one(".cancel", dialog).addEventListener("click", () => close(null));
 dialog.addEventListener("cancel", () => close(null));

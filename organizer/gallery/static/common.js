@@ -3,6 +3,7 @@
 export const one = (selector, root = document) => root.querySelector(selector);
 export const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 export const counted = (count) => `${count.toLocaleString("en")} photo${count === 1 ? "" : "s"}`;
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 export const pictureOf = (id, size) => `/picture/${id}/${size}`;
 
 export function element(tag, properties = {}, ...children) {
@@ -33,6 +34,11 @@ export class Failure extends Error {
 }
 addEventListener("unhandledrejection", (event) => event.reason instanceof Failure && event.preventDefault());
 
+// Firefox fails the open requests of a page that is being left, which says nothing about the server.
+const LEAVING_MS = 3000;
+let leftAt = 0;
+addEventListener("beforeunload", () => (leftAt = Date.now()));
+
 /** Fetch from the gallery, or post `body` to it. Returns JSON's value or an HTML document, or throws a Failure. */
 export async function ask(url, body) {
   let response, text;
@@ -40,6 +46,7 @@ export async function ask(url, body) {
     response = await fetch(url, body && { method: "POST", body });
     text = await response.text();
   } catch {
+    if (Date.now() - leftAt < LEAVING_MS) await pause(LEAVING_MS);
     const outcome = body ? "Nothing was saved. " : "";
     throw new Failure(`${outcome}The gallery does not answer. Is “organizer gallery” still running?`, 0);
   }

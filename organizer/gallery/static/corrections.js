@@ -2,7 +2,7 @@
 //
 // Afterwards `document` gets a "corrected" event, on which each page shows the new state.
 
-import { Failure, ask, counted, one, remembered, toast } from "./common.js";
+import { Failure, all, ask, counted, remembered, toast } from "./common.js";
 
 let latest = Promise.resolve();
 
@@ -20,7 +20,8 @@ function remember(made) {
 
 export function showWhatCanBeUndone() {
   const last = remembered.get("undoable", []).at(-1);
-  Object.assign(one("#undo"), { disabled: !last, title: last ? `Undo: ${last.message} (u)` : "Nothing to undo" });
+  const title = last ? `Undo: ${last.message} (u)` : "Nothing to undo";
+  all(".undo").forEach((button) => Object.assign(button, { disabled: !last, title }));
 }
 
 function announce(detail) {
@@ -42,7 +43,9 @@ export function move(photos, { attribute, value, isNew, canBeTaught }, leaving) 
   if (isNew) fields.push(["new", "yes"]);
   if (leaving) fields.push(["leaving", leaving]);
   const link = isNew && canBeTaught ? `/teach?${new URLSearchParams({ attribute, value })}` : null;
-  return correct("/move", fields, `Filed ${counted(photos.length)} under ${value}`, { photos, link });
+  const count = counted(photos.length);
+  const message = leaving && value === "unsorted" ? `Took ${count} out of ${leaving}` : `Filed ${count} under ${value}`;
+  return correct("/move", fields, message, { photos, link });
 }
 
 export function undoLast() {

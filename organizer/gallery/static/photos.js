@@ -1,7 +1,7 @@
 // A page with a grid: it keeps the list, the viewer, the selection and the browser's history in step.
 
 import { choose } from "./chooser.js";
-import { ask, counted, element, isShortcut, one, remembered } from "./common.js";
+import { ask, counted, element, isShortcut, one, pause, remembered } from "./common.js";
 import { move } from "./corrections.js";
 import { gridArguments } from "./filters.js";
 import { Grid } from "./grid.js";
@@ -26,7 +26,8 @@ let latest;
 
 async function load({ wanted = gridArguments(), depth = visit.depth, place } = {}) {
   const request = (latest = {});
-  const list = await ask(`/list?${wanted}&depth=${depth}${jump ? "&by_month" : ""}`);
+  const address = `/list?${wanted}&depth=${depth}${jump ? "&by_month" : ""}`;
+  const list = await ask(address);
   if (latest !== request) return;
   [visit.depth, nextDepth] = [depth, list.nextDepth];
   one("#count").textContent = one("#sliders") ? "most alike first" : counted(list.matches);
@@ -34,6 +35,18 @@ async function load({ wanted = gridArguments(), depth = visit.depth, place } = {
   jump?.replaceChildren(...list.sections.map(([title], number) => element("option", { value: number }, title)));
   grid.show(list, place);
   showSelection();
+  one("#update").hidden = true;
+  if (list.isRegrouping && albums.length) offerUpdate(request, address).catch(() => {});
+}
+
+/** Similar photos follow a correction a moment later. Showing that unasked would move tiles under the pointer. */
+async function offerUpdate(request, address) {
+  do await pause(1000);
+  while (latest === request && (await ask("/regrouping")).isRegrouping);
+  if (latest !== request) return;
+  const { ids, matches } = await ask(address);
+  if (latest !== request || String(ids) === String(grid.ids)) return;
+  Object.assign(one("#update"), { hidden: false, textContent: `Now ${counted(matches)}, as similar ones followed. Show` });
 }
 
 async function loadMore() {
@@ -50,11 +63,12 @@ one("#grid").addEventListener("drawn", ({ detail }) => {
 });
 jump?.addEventListener("change", () => grid.jumpTo(jump.value, covered()));
 document.addEventListener("corrected", () => load());
+one("#update").addEventListener("click", () => load());
 
 // The viewer. Opening it adds one entry to the history, however many photos are then looked at.
 
 function followAddress() {
-  if (argument("photo")) return viewer.open(grid.ids, grid.videos, argument("photo"));
+  if (argument("photo")) return viewer.open(grid.ids, grid.videos, argument("photo"), history.state.index);
   if (!viewer.isOpen) return;
   viewer.close();
   grid.reveal(viewer.photo, covered());
@@ -63,7 +77,7 @@ function followAddress() {
 viewer.onStep = () => {
   const address = new URLSearchParams(location.search);
   address.set("photo", viewer.photo);
-  history.replaceState(history.state, "", `?${address}`);
+  history.replaceState({ ...history.state, index: viewer.index }, "", `?${address}`);
   if (nextDepth && viewer.ids.length - viewer.index < LOAD_MORE_WITHIN) loadMore();
 };
 let isClosing = false;
@@ -109,7 +123,7 @@ one("#grid").addEventListener("click", (event) => {
   if (event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   if (grid.selected.size) return tick(id, event.shiftKey);
-  history.pushState({ ...history.state, wasOpened: true }, "", addressOf(id));
+  history.pushState({ ...history.state, wasOpened: true, index: grid.ids.indexOf(id) }, "", addressOf(id));
   followAddress();
 });
 one("#selection .move").addEventListener("click", async () => {

@@ -1,7 +1,7 @@
 // The review queue. An answer counts only for a photo that has been on the screen for a moment.
 
 import { choose } from "./chooser.js";
-import { ask, element, isShortcut, one, pictureOf, remembered } from "./common.js";
+import { ask, element, isShortcut, one, pause, pictureOf, remembered } from "./common.js";
 import { move } from "./corrections.js";
 
 const SEEN_MS = 300; // Both how long a photo must have shown, and the least pause between two answers.
@@ -9,7 +9,6 @@ const MOST_SKIPPED = 2000;
 
 const { attribute } = one("#review").dataset;
 const skippedKey = `skipped ${attribute}`;
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const allow = (isAllowed) => one("#review fieldset")?.toggleAttribute("disabled", !isAllowed);
 
 let latest;

@@ -28,8 +28,9 @@ export const viewer = {
     return this.ids[this.index];
   },
 
-  open(ids, videos, id) {
-    Object.assign(this, { ids: ids.includes(id) ? ids : [id], videos });
+  /** A photo that a correction has taken out of the list is shown where it was, at `index`. */
+  open(ids, videos, id, index = 0) {
+    Object.assign(this, { ids: ids.includes(id) ? ids : ids.toSpliced(index, 0, id), videos });
     setOpen(true);
     root.classList.toggle("with-details", remembered.get("details", innerWidth >= 900));
     root.focus();
@@ -94,7 +95,12 @@ function showPosition() {
 async function showDetails() {
   const id = viewer.photo;
   aside.inert = true; // Until it is this photo's, nothing in it may be changed.
-  await fill(aside, `/details/${id}`);
+  try {
+    await fill(aside, `/details/${id}`);
+  } catch (error) {
+    if (id === viewer.photo) aside.replaceChildren();
+    throw error;
+  }
   if (id !== viewer.photo) return;
   aside.inert = false;
   if (one("[data-away]", aside)) say("This photo's drive is away, so only a small copy can be shown, if any.");
@@ -135,7 +141,7 @@ function step(direction) {
 function zoom(x = stage.clientWidth / 2, y = stage.clientHeight / 2) {
   const [id, fitted] = [viewer.photo, load(viewer.photo)];
   if (stage.classList.contains("zoomed")) return show(viewer.index, 1);
-  if (viewer.videos.has(id) || !fitted.naturalWidth) return;
+  if (viewer.videos.has(id) || !fitted.naturalWidth || one("[data-away]", aside)) return;
   const scale = Math.min(stage.clientWidth / fitted.naturalWidth, stage.clientHeight / fitted.naturalHeight);
   const [width, height] = [fitted.naturalWidth * scale, fitted.naturalHeight * scale];
   const share = [(x - (stage.clientWidth - width) / 2) / width, (y - (stage.clientHeight - height) / 2) / height];
@@ -162,8 +168,9 @@ const actions = {
 
 root.addEventListener("click", async ({ target }) => {
   actions[target.dataset.do]?.();
-  if (!target.dataset.change) return;
   const id = viewer.photo;
+  if (target.dataset.remove) await move([id], { attribute: target.dataset.remove, value: "unsorted" }, target.value);
+  if (!target.dataset.change) return;
   const album = await choose({ only: target.dataset.change });
   root.focus();
   if (album) await move([id], album);
