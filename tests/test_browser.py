@@ -302,6 +302,12 @@ def test_searching_steering_and_a_server_that_has_stopped(browser, full):
         page.press("[name=q]", "Enter")
         expect(page.locator("#count")).to_have_text("1 photo")
         expect(page.locator("#grid h2")).to_have_text("Weaker matches")
+        page.locator(".tile a").first.click()
+        for position in ("1 of 1", "Weaker match 1"):
+            expect(page.locator(".position")).to_have_text(position)
+            page.keyboard.press("ArrowRight")
+        page.keyboard.press("Escape")
+        expect(page.locator("#viewer")).to_be_hidden()
         go_back(page)
         expect(page.locator("h1")).to_contain_text("Timeline")
         expect(page.locator("[name=q]")).to_have_value("")

@@ -72,7 +72,7 @@ def narrow(catalog: Catalog, settings: Settings, request: Request) -> tuple[set[
     if not typed:
         return among, None
     if not (reading := terms.read(catalog, typed)).phrase():
-        return {photo_id for photo_id in reading.required or () if among is None or photo_id in among}, None
+        return (reading.required or set()).intersection(catalog.photos.shown_ids() if among is None else among), None
     classifiers = Classifiers(catalog, settings)
     matches = match(catalog, classifiers.model, reading, partial(_words, classifiers)).within(among, request.weaker)
     return set(matches.ids.tolist()), matches

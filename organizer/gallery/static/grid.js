@@ -9,6 +9,7 @@ const SETTLE_MS = 70; // A tile that is scrolled past more quickly than this nev
 
 export class Grid {
   ids = [];
+  weaker = 0; // How many of them, at the end, are weaker matches.
   selected = new Set();
   #blocks = []; // One for each section: its title, its first photo's index, its count, and the top of its rows.
   #tiles = new Map();
@@ -31,8 +32,9 @@ export class Grid {
   }
 
   /** Show another list, and stay at `place` or else where one is. */
-  show({ ids, sections, videos, corrected }, place = this.place()) {
+  show({ ids, matches, sections, videos, corrected }, place = this.place()) {
     const present = new Set(ids);
+    this.weaker = ids.length - matches;
     Object.assign(this, { ids, sections, videos: new Set(videos), corrected: new Set(corrected) });
     this.selected = new Set([...this.selected].filter((id) => present.has(id)));
     this.#layOut();

@@ -53,7 +53,7 @@ async function loadMore() {
   const depth = nextDepth;
   nextDepth = null;
   await load({ depth });
-  if (viewer.isOpen) viewer.extend(grid.ids);
+  if (viewer.isOpen) viewer.extend(grid);
 }
 
 one("#grid").addEventListener("drawn", ({ detail }) => {
@@ -68,7 +68,7 @@ one("#update").addEventListener("click", () => load());
 // The viewer. Opening it adds one entry to the history, however many photos are then looked at.
 
 function followAddress() {
-  if (argument("photo")) return viewer.open(grid.ids, grid.videos, argument("photo"), history.state.index);
+  if (argument("photo")) return viewer.open(grid, argument("photo"), history.state.index);
   if (!viewer.isOpen) return;
   viewer.close();
   grid.reveal(viewer.photo, covered());

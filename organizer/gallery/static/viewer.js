@@ -16,6 +16,7 @@ export const viewer = {
   ids: [],
   videos: new Set(),
   index: 0,
+  weaker: 0, // How many of the photos, at the end, are weaker matches.
   /** For the page to set: it is told when another photo shows, and when the user wants to leave. */
   onStep() {},
   onClose() {},
@@ -29,8 +30,8 @@ export const viewer = {
   },
 
   /** A photo that a correction has taken out of the list is shown where it was, at `index`. */
-  open(ids, videos, id, index = 0) {
-    Object.assign(this, { ids: ids.includes(id) ? ids : ids.toSpliced(index, 0, id), videos });
+  open({ ids, videos, weaker }, id, index = 0) {
+    Object.assign(this, { ids: ids.includes(id) ? ids : ids.toSpliced(index, 0, id), videos, weaker });
     setOpen(true);
     root.classList.toggle("with-details", remembered.get("details", innerWidth >= 900));
     root.focus();
@@ -44,9 +45,10 @@ export const viewer = {
   },
 
   /** Add the photos of a longer list to the end. */
-  extend(ids) {
+  extend({ ids, weaker }) {
     const known = new Set(this.ids);
     this.ids = [...this.ids, ...ids.filter((id) => !known.has(id))];
+    this.weaker = weaker;
     showPosition();
   },
 };
@@ -86,7 +88,10 @@ function show(index, direction) {
 }
 
 function showPosition() {
-  one(".position", root).textContent = [viewer.index + 1, viewer.ids.length].map((n) => n.toLocaleString("en")).join(" of ");
+  const [number, matches] = [viewer.index + 1, viewer.ids.length - viewer.weaker];
+  const written = (count) => count.toLocaleString("en");
+  one(".position", root).textContent =
+    number > matches ? `Weaker match ${written(number - matches)}` : `${written(number)} of ${written(matches)}`;
   one("[data-do=previous]", root).disabled = viewer.index === 0;
   one("[data-do=next]", root).disabled = viewer.index === viewer.ids.length - 1;
   one("[data-do=zoom]", root).hidden = viewer.videos.has(viewer.photo);
