@@ -67,6 +67,15 @@ def test_other_frames_other_text_and_edits_are_no_copies(empty, photo):
     assert groups(empty) == [("near", ["screen 140.png", "forwarded.jpg"])]
 
 
+def test_photos_from_an_earlier_release_are_compared_before_they_are_read_again(empty, photo):
+    photo.save(empty.library / "large.jpg")
+    photo.reduce(2).save(empty.library / "small.jpg")
+    empty.index()
+    empty.sql("UPDATE photos SET width = NULL, height = NULL")
+    empty.sql("DELETE FROM own_metadata")
+    assert groups(empty) == [("near", ["large.jpg", "small.jpg"])]
+
+
 def test_a_library_of_one_video_has_none(empty):
     write_video(empty.library / "x.mp4")
     assert groups(empty) == []

@@ -124,7 +124,7 @@ def _near(catalog: Catalog, rivals: dict[Shape, set[Shape]], paths: dict[Shape, 
             small = thumbnail(best), thumbnail(other)
             if not (small[0] and small[1] and copies.are_copies(small[0], small[1])):
                 return False
-            side = min(copies.SIDE, *(length for s in (best, other) for length in (s.width, s.height) if length))
+            side = min(length or copies.SIDE for s in (best, other) for length in (s.width, s.height, copies.SIDE))
             return copies.are_copies(*(pictures.read(paths[shape], 2 * side).cover for shape in (best, other)))
         except Unreadable:
             return None
