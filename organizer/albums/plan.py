@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from organizer.settings.schema import UNSORTED, Settings
-from organizer.settings.values import split
+from organizer.settings.values import listed
 
 SEARCHES = "saved searches"
 UNDATED = "undated"
@@ -63,7 +63,7 @@ def make(
     subfolders = [f"/{years.get(photo, UNDATED)}" if settings.albums.year_folders else "" for photo in ids]
 
     def tags_of(name: str, stored: str) -> list[Tag]:
-        return [(name, value) for value in (name in several and split(stored)) or [stored]]
+        return [(name, value) for value in listed(stored, name in several)]
 
     def part(albums: Mapping[str, Tags], subfolder: str, count: int, tags: Tags = ()) -> _Part:
         """Enters the albums of so many photos in the plan."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from organizer.catalog.database import Subject
 from organizer.catalog.state import Criteria
 from organizer.catalog.undo import Undo
-from organizer.settings.values import SEPARATOR
+from organizer.settings.values import SEPARATOR, listed
 
 CHUNK = 100_000
 
@@ -66,10 +66,8 @@ class Assignments(Subject):
         query = f"SELECT count(*), id, max({sureness}), {values} FROM {_joined(len(attributes))} GROUP BY {values}"
         several, albums = self.with_several_values(), dict[tuple[str, ...], Album]()
         for size, surest, _, *stored in self._db.rows(query, *attributes):
-            listed = (
-                v.split(SEPARATOR) if name in several else [v] for name, v in zip(attributes, stored, strict=True)
-            )
-            for found in itertools.product(*listed):
+            each = (listed(value, name in several) for name, value in zip(attributes, stored, strict=True))
+            for found in itertools.product(*each):
                 album = albums.get(found, Album(list(found), 0, surest))
                 albums[found] = album._replace(size=album.size + size)
         return list(albums.values())

@@ -84,8 +84,7 @@ def is_away(catalog: Catalog, photo: Photo) -> bool:
 def details(catalog: Catalog, settings: Settings, photo: Photo) -> Details:
     several = Attributes(settings).several
     filed = {
-        name: (name in several and values.split(stored)) or [stored]
-        for name, stored in catalog.assignments.of_photo(photo.id).items()
+        name: values.listed(stored, name in several) for name, stored in catalog.assignments.of_photo(photo.id).items()
     }
     folders = {album_of(entry.folder) for entry in catalog.ledger.of_photos([photo.id])}
     tags = ([[(name, value) for value in filed.get(name, ())] for name in names] for names in settings.combine)

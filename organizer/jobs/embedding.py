@@ -45,13 +45,16 @@ def query_photo_from_file(
         return known
     from organizer.encoder.cpu import CpuEncoder
     from organizer.encoder.worker import embed
-    from organizer.jobs import describing
 
     prepared = spec.ensure(serving_model(catalog))
     (outcome,) = embed(prepared, CpuEncoder(prepared, cores(), brief=True), [(path, content)], 1)
     if isinstance(outcome, Failure):
         raise OrganizerError(f"Cannot read {path}: {outcome.reason}.")
-    recorded = describing.recorded_values(path, Facts.unpack(outcome.facts)) if describe else {}
+    recorded = {}
+    if describe:
+        from organizer.jobs import describing
+
+        recorded = describing.recorded_values(path, Facts.unpack(outcome.facts))
     (found,) = features.assemble([outcome.vector], [outcome.palette], [outcome.tone])
     # The file may be in the library already, and waiting for its turn.
     waiting = catalog.files.at(os.path.realpath(path)).photo_id

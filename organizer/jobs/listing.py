@@ -64,7 +64,7 @@ def counts(catalog: Catalog, settings: Settings, view: View, name: str) -> list[
     albums, counted = finding.albums(catalog, settings, name, ids), Counter[str]()
     stored = Counter(albums.filed.get(photo, UNSORTED) for photo in ids)
     for each, count in stored.items():
-        counted.update(dict.fromkeys((albums.has_several and values.split(each)) or [each], count))
+        counted.update(dict.fromkeys(values.listed(each, albums.has_several), count))
     is_ordered = not albums.valid and name in (*browsing.BY_TIME, "rating")
     return sorted(counted.items(), key=lambda pair: (pair[0] != UNSORTED, pair[not is_ordered]), reverse=True)
 

@@ -88,9 +88,11 @@ def run(
 
         report.indexed = indexing.embed_waiting(catalog, settings, on_partial_index)
     if Stage.MEASURE in stages:
-        from organizer.jobs import indexing, measuring
+        from organizer.jobs import measuring
 
         if measuring.measure_library(catalog, settings):
+            from organizer.jobs import indexing
+
             indexing.embed_waiting(catalog, settings)
     if stages & DESCRIBES and catalog.descriptions.last_mark():
         from organizer.jobs import describing

@@ -12,8 +12,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from organizer.library import dates, formats, hdr, jpeg_xl
+from organizer.library import formats, hdr, jpeg_xl
 from organizer.library.embedded import Handed
+from organizer.library.facts import times
 from organizer.library.formats import Unreadable
 
 Image.MAX_IMAGE_PIXELS = None  # `formats.check_pixels` applies our own limit.
@@ -89,7 +90,7 @@ def _still(image: Image.Image, side: int, encoding: hdr.Encoding | None) -> Pict
     frame = _reduce(image, side, encoding=encoding)
     exif, packet = image.info.get("exif"), image.info.get("xmp")
     handed = Handed(exif and exif.removeprefix(b"Exif\0\0"), packet if isinstance(packet, bytes) else None)
-    handed.fallback_times = list(filter(None, [dates.parse(str(image.info.get("Creation Time")))]))  # A PNG's
+    handed.fallback_times = times([str(image.info.get("Creation Time"))])  # A PNG's
     # A phone's JPEG or HEIC has further frames too, but those are depth maps and the like.
     is_sequence = image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False)
     return Picture([frame], "image", _upright_size(size, frame), handed, is_sequence)
@@ -196,5 +197,5 @@ def _raw(stream: BinaryIO, side: int, header: bytes) -> Picture | None:
             frame = _reduce(Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True).squeeze()), side)
         # For a file with no date LibRaw gives the start of 1970, in this machine's time zone.
         if (taken := raw.other.timestamp) and taken.year > 1970:
-            handed.fallback_times = list(filter(None, [dates.parse(taken.isoformat())]))
+            handed.fallback_times = times([taken.isoformat()])
     return Picture([frame], "raw", _upright_size(size, frame), handed)

@@ -9,7 +9,7 @@ import av
 from organizer.library import videos
 
 SIDE = 360
-"""The least short side. Two cores can make this about as fast as it plays."""
+"""The least short side. It is small because the video is converted while it plays."""
 MILLISECOND = Fraction(1, 1000)
 FRAME_GAP = 30
 """In milliseconds. Frames that follow more closely are dropped."""

@@ -73,9 +73,10 @@ def _rank_of_name(catalog: Catalog, path: str) -> tuple[object, ...]:
 
 
 def _rank(shape: Shape, rivals: set[Shape], facts: Facts, file: File) -> tuple[object, ...]:
-    """A RAW file is best, then the most pixels, then the camera's metadata, then the most bytes.
+    """A RAW file is best, then one that has kept its date, then the most pixels, a position, and the most bytes.
 
-    A somewhat larger copy that has lost the metadata is taken for an enlargement.
+    A somewhat larger copy without a date is taken for an enlargement. Beside a much larger one, the date counts for
+    nothing.
     """
     pixels, *others = ((each.width or 0) * (each.height or 0) for each in (shape, *rivals))
     is_original = bool(facts.times) and pixels * ENLARGEMENT >= max(others, default=0)

@@ -53,7 +53,7 @@ def select(catalog: Catalog, filters: Filters, albums: Callable[[str, set[int]],
 def _accepted(albums: Albums, conditions: list[Condition]) -> set[str]:
     """The stored values that meet all the conditions on one attribute."""
     stored = {*albums.filed.values(), UNSORTED}
-    held = {each: set((albums.has_several and values.split(each)) or [each]) for each in stored}
+    held = {each: set(values.listed(each, albums.has_several)) for each in stored}
     known = {*albums.valid, *(value for each in held.values() for value in each)}
 
     def meant(sign: str) -> list[set[str]]:

@@ -29,6 +29,11 @@ def split(stored: str | None) -> list[str]:
     return stored.split(SEPARATOR) if stored and stored != UNSORTED else []
 
 
+def listed(stored: str, has_several: bool) -> list[str]:
+    """The albums that a stored value files a photo in. Unlike `split`, this counts `unsorted` as one."""
+    return stored.split(SEPARATOR) if has_several else [stored]
+
+
 def amendment(earlier: str | None, added: Iterable[str] = (), removed: Iterable[str] = ()) -> str:
     """A correction that does what an earlier one did, and then this."""
     signs = _signs(earlier) | {fold(value): f"-{value}" for value in removed}
