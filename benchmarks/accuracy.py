@@ -20,11 +20,12 @@ from organizer.attributes.likeness import Measure
 from organizer.attributes.measures import percent
 from organizer.attributes.reference import Reference
 from organizer.jobs import evaluating, indexing, regrouping, scanning, training
+from organizer.jobs.reach import Reach
 from organizer.library.features import PIXEL_COLUMNS, VECTOR
 from organizer.settings.vocabulary import built_in
 from organizer.system.arrays import softmax
 from organizer.system.processes import call
-from pretraining import corpus, embedding
+from pretraining import corpus
 from pretraining.concepts import ABSENT, PRESENT
 
 EVERYDAY = ("location", "color", "shot size", "count", "lighting", "camera angle", "subject", "weather")
@@ -66,7 +67,7 @@ def everyday(lab):
             shutil.copy2(photo.path, home / "photos")
             table.writerow([photo.path.name, *(photo.cells[name] for name in site.settings.attributes)])
     # Starting from the catalog that pretraining filled, no photo is embedded again.
-    shutil.copytree(lab.scratch / lab.model, site.settings.data_dir)
+    shutil.copytree(lab.catalog, site.settings.data_dir)
     with site.catalog() as catalog:
         scanning.scan_library(catalog, site.settings)
         indexing.embed_waiting(catalog, site.settings)
@@ -75,7 +76,7 @@ def everyday(lab):
             with mock.patch.object(weights, "shipped", lambda _, saved=saved: saved):
                 if title == "after train":
                     training.train(catalog, site.settings)
-                regrouping.regroup(catalog, site.settings)
+                regrouping.regroup(catalog, site.settings, Reach.LIBRARY)
                 results = evaluating.evaluate(catalog, site.settings, home / "photos/labels.csv")
             for name, scores in results.items():
                 report(title, name, brief(scores), f"mAP {scores['map']}")
@@ -216,7 +217,7 @@ def looks(lab):
         )
         altered.append(corpus.Photo(path, name, {}))
     others = order[60:800]
-    photos = np.vstack([embedding.of_photos(altered, lab.model, lab.scratch)[1], lab.features[others]])
+    photos = np.vstack([lab.embed(altered), lab.features[others]])
     names = np.array([*names, *("grey" * ("black and white" in each) for each in lab.truth("look", others))])
     for attribute, share in likeness.NUANCE_SHARE_BY_LOOK.items():
         measure = Measure(lab.classifier(lab.network, attribute), lab.classifier(lab.network, "look"), share)

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image, ImageEnhance
 
 from benchmarks.harness import report
-from organizer.encoder import spec, worker
+from organizer.encoder import merging, spec, worker
 from organizer.encoder.cpu import CpuEncoder
 from organizer.library.edits import Appearance, is_same_picture
 from organizer.settings.load import MODELS
@@ -39,7 +39,7 @@ EDITS = {
 
 
 def main(folder, model):
-    prepared = spec.ensure(MODELS[model])
+    prepared = spec.ensure(MODELS[model]).merging(MODELS[model] == merging.MODEL)
     encoder = CpuEncoder(prepared, cores())
 
     def appearance(image):

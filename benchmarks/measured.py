@@ -12,6 +12,8 @@ from organizer.attributes import clustering, conditioning, measures, prompts
 from organizer.attributes.classifier import Classifier
 from organizer.attributes.hypernetwork import Hypernetwork
 from organizer.attributes.reference import Reference
+from organizer.encoder import merging
+from organizer.settings.load import MODELS
 from organizer.settings.schema import AttributeSettings, Settings
 from organizer.settings.vocabulary import Attributes, built_in
 from organizer.system.files import bundled
@@ -35,14 +37,19 @@ class Lab:
     def __init__(self, source, scratch, model):
         self.source, self.scratch, self.model = source, scratch, model
         photos = corpus.read(source)
-        self.photos, self.features = embedding.of_photos(
-            photos + corpus.altered(photos, scratch / "altered"), model, scratch
-        )
+        photos += corpus.altered(photos, scratch / "altered")
+        self.photos, self.whole_features = embedding.of_photos(photos, model, scratch)
+        # Networks learn from the whole model's vectors, and are scored on those that a new catalog gets.
+        self.merges = MODELS[model] == merging.MODEL
+        self.features, self.catalog = self.embed(self.photos), embedding.folder(scratch, model, self.merges)
         self.sources = np.array([photo.source for photo in self.photos])
         self.is_test = np.isin(self.sources, TEST_SOURCES)
         self.test = np.flatnonzero(self.is_test & [not photo.alteration for photo in self.photos])
         self.is_even = np.arange(len(self.photos)) % 2 == 0
         self.concepts = concepts.Concepts(self.photos)
+
+    def embed(self, photos):
+        return embedding.of_photos(photos, self.model, self.scratch, merges=self.merges)[1]
 
     @functools.cached_property
     def network(self):
@@ -68,7 +75,9 @@ class Lab:
         )
         if not (path := self.scratch / f"{hashlib.sha256(key).hexdigest()[:16]}.network").exists():
             rows = np.flatnonzero(~is_withheld)
-            network = build.build([self.photos[row] for row in rows], self.features[rows], self.model, without=without)
+            network = build.build(
+                [self.photos[row] for row in rows], self.whole_features[rows], self.model, without=without
+            )
             path.write_bytes(pickle.dumps(network))
         return pickle.loads(path.read_bytes())
 

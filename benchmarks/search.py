@@ -47,7 +47,7 @@ def measure(lab, rows, groups):
     for number, row in enumerate(rows):
         shutil.copy2(lab.photos[row].path, home / f"photos/{number}.jpg")
     # Starting from the catalog that pretraining filled, no photo is embedded again.
-    shutil.copytree(lab.scratch / lab.model, site.settings.data_dir)
+    shutil.copytree(lab.catalog, site.settings.data_dir)
     measured = weights.shipped(site.settings.model)._replace(network=lab.search_network)
     with site.catalog() as catalog, mock.patch.object(weights, "shipped", lambda _: measured):
         pipeline.run(catalog, site.settings, Stage.INDEX | Stage.ALBUMS)

@@ -13,6 +13,7 @@ from random import Random
 import numpy as np
 
 from organizer.catalog import opening
+from organizer.catalog.outdated import Need, Outdated
 from organizer.library import formats
 from organizer.library.facts import Facts
 from organizer.library.features import VECTOR
@@ -76,7 +77,7 @@ def grow(site, real, count, pictures=()):
                 for table, each in rows.items():
                     database.put(table, each)
                 database.note_undescribed(numbers)
-                database.note_change()
+                Outdated(database).mark(numbers, Need.CLASSIFYING)
         database.state.model = database.state.embedding_model = model
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # These libraries report usage to their makers unless told otherwise before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -14,10 +14,14 @@ from organizer.system.arrays import Floats
 from pretraining.corpus import Photo
 
 
-def of_photos(photos: list[Photo], model: str, scratch: Path) -> tuple[list[Photo], Floats]:
-    """The photos that can be read, and their features (N, F)."""
-    with Catalog(scratch / model) as catalog:
-        catalog.state.model = MODELS[model]
+def folder(scratch: Path, model: str, merges: bool) -> Path:
+    return scratch / (f"{model}-merging" if merges else model)
+
+
+def of_photos(photos: list[Photo], model: str, scratch: Path, *, merges: bool = False) -> tuple[list[Photo], Floats]:
+    """The photos that can be read, and their features (N, F). Pretraining learns from the whole model's."""
+    with Catalog(folder(scratch, model, merges)) as catalog:
+        catalog.state.model, catalog.state.merges_tokens = MODELS[model], merges
         ids = embedding.embed_labelled(catalog, Settings(), MODELS[model], (str(photo.path) for photo in photos))
         found, features = catalog.vectors.fetch(MODELS[model], ids.values())
     readable = [photo for photo in photos if str(photo.path) in ids]

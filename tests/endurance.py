@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from organizer.jobs import regrouping
+from organizer.jobs.reach import Reach
 from organizer.system.files import PARTIAL
 from tests.histories import History
 from tests.workspace import PAINTS, Workspace, paint, wait_for
@@ -66,7 +67,8 @@ def check_whole(space):
         known = [entry.place for entry in catalog.ledger.entries()]
         assert on_disk == {name + ending for name in known for ending in ("", ".xmp")}
         assert catalog.integrity.is_sound()
-        preview = regrouping.preview(catalog, space.settings)
+        catalog.state.regrouped = None  # So that every photo is compared with the plan.
+        preview = regrouping.preview(catalog, space.settings, Reach.LIBRARY)
     assert preview == regrouping.Preview()
     assert all((space.albums / n).read_bytes() == (space.library / Path(n).name).read_bytes() for n in known)
     assert not list(space.root.rglob(PARTIAL))

@@ -29,7 +29,7 @@ from tests.workspace import PAINTS, age, paint
 
 VALUES = (*PAINTS, "pink", "unsorted")
 CHANGING_CALLS = [(os, name) for name in ("rename", "replace", "unlink", "symlink", "link", "write", "mkdir", "rmdir")]
-CHANGING_CALLS += [(Database, name) for name in ("put", "add", "update", "delete")]
+CHANGING_CALLS += [(Database, name) for name in ("put", "add", "update", "delete", "execute")]
 
 
 class Killed(BaseException):
@@ -307,7 +307,7 @@ def _content(path):
 
 @functools.lru_cache(maxsize=2000)
 def _embed(model, weights_digest, content):
-    (outcome,) = worker.work(dispatch.Task(model, weights_digest, "cpu", 2, [("x.jpg", content)], False))
+    (outcome,) = worker.work(dispatch.Task(model, weights_digest, False, "cpu", 2, [("x.jpg", content)], False))
     return outcome
 
 

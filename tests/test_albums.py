@@ -31,7 +31,8 @@ def test_every_photo_is_in_one_album_per_attribute_and_a_rerun_changes_nothing(f
 def test_small_and_unsorted_combinations_are_not_written():
     settings = Settings(attributes={"a": AttributeSettings()}, combine=[["a", "b"]])
     values = {"a": ["x"] * 8, "b": ["y"] * 3 + ["z"] * 2 + ["unsorted"] * 3}
-    assert plan.make(settings, list(range(8)), values, {}, {}).counts == {"a/x": 8, "a + b/x + y": 3}
+    folders = [each.folders for each in plan.make(settings, list(range(8)), values, {}, {}).placements.values()]
+    assert folders == [("a/x", "a + b/x + y")] * 3 + [("a/x",)] * 5
 
 
 @given(st.text(min_size=1), st.text(min_size=1))

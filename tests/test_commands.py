@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -6,9 +7,11 @@ from pathlib import Path
 
 import pytest
 import typer
+from typer.testing import CliRunner
 
 from organizer import __version__
 from organizer.cli.main import app
+from organizer.system.errors import unknown
 from tests.workspace import Workspace
 
 TOP = Path(__file__).parents[1]
@@ -66,3 +69,44 @@ def test_the_wheel_works_outside_the_checkout_with_no_network(stock, tmp_path):
     assert b"/env/" in subprocess.run([python, "-c", "import organizer; print(organizer)"], **options).stdout
     subprocess.run([tmp_path / "env/bin/organizer", "run", "--once", stock.library], **options)
     assert "red/red0.jpg" in space.links()
+
+
+@pytest.mark.parametrize("name", [name for name, _ in commands(typer.main.get_command(app))])
+def test_help_shows_no_python(name):
+    shown = CliRunner().invoke(app, [*name.split()[1:], "--help"]).output
+    assert "Usage:" in shown
+    assert not re.search(r"[<{]", shown)
+
+
+def test_clean_counts_unless_asked_to_list(full):
+    assert len(full.run("clean").stdout.splitlines()) < 10
+    assert "- color/red/red0.jpg" in full.run("clean", "--list").stdout
+    assert len(full.run("clean", "--yes").stdout.splitlines()) == 1
+
+
+def test_train_counts_corrections(space):
+    space.label("red0.jpg", "color", "pink")
+    assert "Trained on 4 photos, with 1 correction." in space.run("train").stdout
+
+
+def test_unsorted_is_not_counted_as_an_album(space):
+    space.label("red0.jpg", "color", "unsorted")
+    space.label("red1.jpg", "color", "red")
+    assert "color  2 albums  blue 2, red 1 (1 unsorted)" in space.run("run", "--once").stdout
+    assert f"2 in {space.albums}" in space.run("status").stdout
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+def test_status_sees_a_library_folder_go_before_any_scan(space, leaves_mount_point):
+    space.library.rename(space.root / "away")
+    if leaves_mount_point:
+        space.library.mkdir()
+    assert space.json("status")["offline"] == [str(space.library)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("rating", None), ("date", None), ("Locaton", "location"), ("stile", "style")]
+)
+def test_only_a_slip_gets_a_suggestion(typed, meant):
+    message = str(unknown("attribute", typed, ["action", "location", "style", "time of day", "pet"]))
+    assert re.findall(r"Did you mean '(\w+)'", message) == [meant] * bool(meant)

@@ -209,7 +209,9 @@ def test_a_long_first_index_shows_albums_along_the_way(space, monkeypatch):
     seen = []
     with space.catalog() as catalog:
         scanning.scan_library(catalog, space.settings)
-        indexing.embed_waiting(catalog, space.settings, lambda: (space.regroup(), seen.append(len(space.links()))))
+        indexing.embed_waiting(
+            catalog, space.settings, None, lambda: (space.regroup(), seen.append(len(space.links())))
+        )
     assert 4 < seen[0] < 64
 
 

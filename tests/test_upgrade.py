@@ -131,7 +131,7 @@ def test_missing_tones_are_measured_without_embedding_again(space, command):
 def test_a_photo_stays_in_its_album_until_its_tone_is_measured(space):
     space.sql("UPDATE assignments SET value = 'pink'")
     space.sql("UPDATE photos SET tone = NULL WHERE CAST(path AS TEXT) LIKE '%red0.jpg'")
-    space.sql("DELETE FROM state WHERE key = 'regrouped_from'")
+    space.sql("DELETE FROM state WHERE key = 'regrouped'")
     space.regroup()
     assert [link for link in space.links() if "pink" in link] == ["pink/red0.jpg"]
     space.run("regroup")

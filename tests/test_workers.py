@@ -1,17 +1,15 @@
 import os
-import shutil
 import signal
 import threading
+import time
+from unittest import mock
 
 import msgspec
-import numpy as np
 import psutil
 import pytest
 
-from organizer.encoder import dispatch, probes, spec, text, trial, worker
-from organizer.encoder.cpu import open_session
-from organizer.system.processes import Pool
-from scripts import sample
+from organizer.encoder import dispatch, slots, spec, worker
+from organizer.library import pictures
 from tests.workspace import Workspace, paint, wait_for
 
 
@@ -44,59 +42,20 @@ def test_a_file_that_crashes_its_decoder_is_blamed_alone(space, monkeypatch):
     assert [os.path.basename(each["path"]) for each in space.json("status")["failed"]] == ["poison.jpg"]
 
 
-def test_int8_is_faithful_and_the_check_can_fail(stock):
-    prepared = spec.find(stock.settings.model)
-    reference, pictures = np.load(prepared.folder / "probes.npy"), probes.pictures(prepared.size)
-    session = open_session(prepared.folder / "image-int8.onnx")
-    together = session.run(None, {"input": pictures})[0]
-    assert probes.is_faithful(together, reference)
-    assert probes.agreement(session.run(None, {"input": pictures[:1]})[0], together[:1]) > 0.9999
-    assert not probes.is_faithful(session.run(None, {"input": pictures // 64 * 64})[0], reference)
+def read_slowly(task):
+    read = pictures.read
+    with mock.patch.object(pictures, "read", lambda *given: time.sleep(2) or read(*given)):
+        return worker.work(task)
 
 
-@pytest.mark.parametrize(("ruined", "verdict"), [(False, "int8"), (True, "fp32")])
-def test_int8_is_used_only_if_it_passes_on_real_photos(stock, tmp_path, monkeypatch, ruined, verdict):
-    real = spec.find(stock.settings.model)
-    source = real.folder
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    shutil.copytree(source, real.folder, ignore=shutil.ignore_patterns("text*"))
-    if ruined:
-        weights = np.memmap(real.folder / "image-int8.onnx.data", np.uint8)
-        weights[len(weights) // 2 :][:4_000_000] = 0
-        weights.flush()
-    trial.decide(real, list(map(str, sample.photos())))
-    assert msgspec.json.decode((real.folder / "spec.json").read_bytes())["cpu_precision"] == verdict
-    shutil.rmtree(real.folder)
-
-
-def use_torch(prepared, sentences):
-    """Runs in a process of its own. The GPU encoder gets the CPU, and runs out of memory above three photos."""
-    import open_clip
-    import torch
-
-    from organizer.encoder import cuda
-
-    cuda.PRECISIONS = (torch.float32,)
-    encoder = cuda.CudaEncoder(prepared, "cpu")
-    tower = encoder.tower
-
-    def cramped(pixels):
-        if len(pixels) > 3:
-            raise torch.OutOfMemoryError
-        return tower(pixels)
-
-    encoder.tower = cramped
-    tokens = open_clip.get_tokenizer(prepared.model.split(":")[0])(sentences).numpy()
-    return encoder.encode(probes.pictures(prepared.size)), encoder.batch, tokens
-
-
-def test_the_torch_path_shrinks_its_batch_and_tokens_match_open_clip(stock):
-    prepared = spec.find(stock.settings.model)
-    sentences = ["A dog's 2 BALLS, at the café!", "日本の桜 🌸", "long " * 99]
-    found, batch, tokens = Pool(1).call_once(use_torch, prepared, sentences)
-    assert batch == 2
-    assert probes.agreement(found, np.load(prepared.folder / "probes.npy")).min() > 0.9999
-    assert np.array_equal(text.tokenize(prepared, sentences), tokens)
+def test_the_timeout_is_for_one_file_and_not_for_a_batch(space, monkeypatch, caplog):
+    space.configure(worker_timeout=9)
+    monkeypatch.setattr(dispatch, "WORK", f"{__name__}:read_slowly")
+    monkeypatch.setattr(slots, "cores", lambda: 1)
+    with dispatch.Dispatcher(space.settings, spec.find(space.settings.model), 1) as dispatcher:
+        dispatcher.submit([str(space.stock.library / f"red{seed}.jpg") for seed in range(6)])
+        assert len(wait_for(lambda: dispatcher.collect(1))) == 6
+    assert "hung" not in caplog.text
 
 
 def test_a_worker_with_other_weights_is_refused(space):

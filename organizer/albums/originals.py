@@ -90,9 +90,9 @@ class Tagger:
         except (ValueError, OSError) as error:
             self._refuse(tagged, f"our tags cannot be taken out: {describe(error)}")
 
-    def remove_orphans(self) -> None:
+    def remove_orphans(self, among: Set[int] | None) -> None:
         """Remove the sidecars that are wholly ours, where the photo has been deleted or renamed."""
-        for tagged in self.catalog.sidecars.orphaned():
+        for tagged in self.catalog.sidecars.orphaned(among):
             with suppress(OSError):
                 if os.path.lexists(tagged.path) or not os.path.isdir(os.path.dirname(tagged.path)):
                     continue

@@ -45,7 +45,8 @@ class Plan:
     placements: dict[int, Placement] = field(default_factory=dict)
     folders: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each folder, the value of each attribute that it stands for."""
-    counts: Counter[str] = field(default_factory=Counter)
+    scope: set[int] | None = None
+    """The photos that it speaks for, or None for all. One of them that has no placement gets no links."""
 
 
 def make(
@@ -53,45 +54,48 @@ def make(
     ids: list[int],
     values: Mapping[str, list[str]],
     searches: Mapping[str, set[int]],
-    years: Mapping[int, str],
+    years: Mapping[int, str | None],
     several: Container[str] = (),
+    large: Container[Tags] = (),
 ) -> Plan:
-    """`values` has a column for each attribute, in the order of `ids`. Those in `several` may list more than one."""
+    """`values` has a column for each attribute, in the order of `ids`. Those in `several` may list more than one.
+
+    `large` has the combined albums that other photos than these bring to the minimum size.
+    """
     plan, found_by = Plan(), dict[int, tuple[str, ...]]()
     for name, members in searches.items():
         found_by |= {photo: (*found_by.get(photo, ()), name) for photo in members}
-    subfolders = [f"/{years.get(photo, UNDATED)}" if settings.albums.year_folders else "" for photo in ids]
+    subfolders = [f"/{years.get(photo) or UNDATED}" if settings.albums.year_folders else "" for photo in ids]
 
     def tags_of(name: str, stored: str) -> list[Tag]:
         return [(name, value) for value in listed(stored, name in several)]
 
-    def part(albums: Mapping[str, Tags], subfolder: str, count: int, tags: Tags = ()) -> _Part:
-        """Enters the albums of so many photos in the plan."""
-        plan.counts.update(dict.fromkeys(albums, count))
+    def part(albums: Mapping[str, Tags], subfolder: str, tags: Tags = ()) -> _Part:
+        """Enters the albums in the plan."""
         plan.folders |= (folders := {folder + subfolder: dict(album) for folder, album in albums.items()})
         return _Part(tuple(folders), tags, ascii((*folders, tags)).encode())
 
     # With events or people, few photos are placed alike in everything. So each column is worked out by itself.
-    columns = []
+    columns, minimum = [], settings.albums.min_combined
     for group in map(list, dict.fromkeys([*zip(values), *map(tuple, settings.combine)])):
         cells = list(zip(subfolders, *(values[name] for name in group), strict=True))
         counts, sizes, parts = Counter(cells), Counter[Tags](), {}
         albums = {cell: list(itertools.product(*map(tags_of, group, cell[1:]))) for cell in counts}
         for cell, count in counts.items():
             sizes.update(dict.fromkeys(albums[cell], count))
-        for cell, count in counts.items():
+        for cell in counts:
             is_sorted = UNSORTED not in cell[1:]
             if len(group) > 1:
-                written = [a for a in albums[cell] if is_sorted and sizes[a] >= settings.albums.min_combined]
+                written = [a for a in albums[cell] if is_sorted and (a in large or sizes[a] >= minimum)]
             else:
                 written = albums[cell] if group[0] in settings.attributes else []
             tags = tuple(tags_of(group[0], cell[1])) if len(group) == 1 and is_sorted else ()
-            parts[cell] = part({folder_of(album): album for album in written}, cell[0], count, tags)
+            parts[cell] = part({folder_of(album): album for album in written}, cell[0], tags)
         columns.append(list(map(parts.__getitem__, cells)))
     saved = list(zip(subfolders, (found_by.get(photo, ()) for photo in ids), strict=True))
     found = {
-        (subfolder, names): part({f"{SEARCHES}/{safe(name)}": () for name in names}, subfolder, count)
-        for (subfolder, names), count in Counter(saved).items()
+        (subfolder, names): part({f"{SEARCHES}/{safe(name)}": () for name in names}, subfolder)
+        for subfolder, names in set(saved)
     }
     placements: dict[bytes, Placement] = {}
     for photo, row in zip(ids, zip(*columns, map(found.__getitem__, saved), strict=True), strict=True):

@@ -27,9 +27,9 @@ class Tagging:
     def record(self) -> None:
         self._originals.record()
 
-    def remove_orphans(self) -> None:
+    def remove_orphans(self, among: Set[int] | None) -> None:
         if self.options.tags == "originals":
-            self._originals.remove_orphans()
+            self._originals.remove_orphans(among)
             self.record()
 
     def update(self, diff: Diff, entries: list[Entry], own: OwnMetadata) -> bool:

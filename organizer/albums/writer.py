@@ -7,12 +7,12 @@ at the moment of removal, and overwrites none.
 import hashlib
 import os
 from collections.abc import Iterator, Set
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 
 import msgspec
 
-from organizer.albums import links, manifest, sidecars
+from organizer.albums import inspection, links, manifest, sidecars
 from organizer.albums.diff import Diff
 from organizer.albums.links import EDITED, USERS_OWN
 from organizer.albums.plan import Plan
@@ -51,13 +51,15 @@ class Writer:
         self.tree, self.catalog, self.options = tree, tree.catalog, options
         self.plan, self._is_cleaning = plan or Plan(), plan is None
         self.changes = Changes()
-        self.was_overtaken = False
-        """Whether the user changed the tree meanwhile, so that some photos are left for another round."""
+        self.overtaken: set[int] = set()
+        """The photos whose links the user changed meanwhile, and that are left for another round."""
+        self.unfinished: set[int] = set()
+        """Those that must be tried again some time, as when their drive is away."""
         self._known_missing = known_missing
         self._tagging = Tagging(tree, options, known_tags)
         self._created_folders: set[str] = set()
         self._has_begun, self._follows_crash = False, self.catalog.state.is_writing
-        self._settled = self.catalog.ledger.signatures()
+        self._settled = self.catalog.ledger.signatures(self.plan.scope)
         self._is_first = not self.catalog.ledger.has_more_than(0)
         self._signatures = self._outdated()
 
@@ -88,14 +90,14 @@ class Writer:
             self._begin()
         with progress("Writing albums", len(self._signatures)) as report:
             for number, diffs in enumerate(self.diffs()):
-                if postponed := [entry.folder for diff in diffs if diff.is_postponed for entry in diff.entries]:
-                    self.was_overtaken = True
-                    self.catalog.ledger.doubt_folders(postponed)
-                with self._excusing_hard_links(diffs):
+                postponed = [diff for diff in diffs if diff.is_postponed]
+                self.overtaken.update(diff.photo_id for diff in postponed)
+                self.catalog.ledger.doubt_folders(entry.folder for diff in postponed for entry in diff.entries)
+                with self._excusing_hard_links(diffs), self._vouching_for_folders(diffs):
                     self._carry_out([diff for diff in diffs if not diff.is_postponed])
                 report(number * CHUNK + len(diffs), len(self._signatures))
         if not self._is_cleaning:
-            self._tagging.remove_orphans()
+            self._tagging.remove_orphans(self.plan.scope)
         self.tree.prune()
         self.catalog.state.is_writing, self.catalog.state.is_cleaned = False, self._is_cleaning
         self.changes.retagged += self._tagging.changed
@@ -103,13 +105,13 @@ class Writer:
 
     def _outdated(self) -> dict[int, int | None]:
         """The photos to look at, each with the signature that it will have once settled."""
-        catalog, placements = self.catalog, self.plan.placements
+        catalog, placements, scope = self.catalog, self.plan.placements, self.plan.scope
         doubted = {each.photo_id for each in catalog.ledger.kept()} | {
             each.photo_id for each in catalog.sidecars.kept()
         }
         options = hashlib.sha256(ascii(msgspec.to_builtins(self.options)).encode()).digest()
-        outdated: dict[int, int | None] = {i: None for i in catalog.ledger.linked_photos() if i not in placements}
-        for photo_id, content_key in catalog.photos.content_keys():
+        outdated: dict[int, int | None] = {i: None for i in catalog.ledger.linked_photos(scope) if i not in placements}
+        for photo_id, content_key in catalog.photos.content_keys(scope):
             if placement := placements.get(photo_id):
                 signature = int.from_bytes(hashlib.sha256(options + placement.key + content_key).digest()[:7])
                 if self._settled.get(photo_id) != signature or photo_id in doubted:
@@ -117,8 +119,11 @@ class Writer:
         # While a lost catalog is being built again, the links of the photos that it has yet to reach stay.
         offline = catalog.state.offline
         for photo_id, path in () if self._is_cleaning else catalog.identities.awaited().items():
-            if catalog.files.at(path).queued is not None or files.is_within_any(path, offline):
-                outdated.pop(photo_id, None)
+            if photo_id in outdated and (
+                catalog.files.at(path).queued is not None or files.is_within_any(path, offline)
+            ):
+                del outdated[photo_id]
+                self.unfinished.add(photo_id)
         return outdated
 
     def _check_room(self) -> None:
@@ -140,9 +145,9 @@ class Writer:
         if changing := [diff for diff in diffs if self._changes_manifest(diff)]:
             self._begin()
         self.catalog.state.is_writing = True
-        ledger.unsettle(diff.photo_id for diff in diffs)
+        ledger.begin_work(diff.photo_id for diff in diffs)
         stuck = {diff.photo_id: self._clear(diff) for diff in diffs}
-        self.was_overtaken |= any(stuck.values())
+        self.overtaken.update(photo_id for photo_id, entries in stuck.items() if entries)
         dropped = {e for diff in diffs for e in (*diff.forget, *(removal.entry for removal in diff.remove))}
         dropped.difference_update(*stuck.values())
         reserved: set[str] = set()
@@ -164,6 +169,8 @@ class Writer:
             is_whole = is_tagged and all(entry.identity for entry in made)
             if is_whole and not stuck[diff.photo_id] and (signature := self._signatures[diff.photo_id]) is not None:
                 settled[diff.photo_id] = signature
+            elif diff.photo:
+                self.unfinished.add(diff.photo_id)
         self._tagging.record()
         # A link that could not be made must not stay listed, or it would seem to have been moved.
         failed = [entry for entry in done if not entry.identity]
@@ -239,6 +246,11 @@ class Writer:
         except OSError as error:
             raise links.explain(error, entry.mode) from None
         return entry._replace(identity=files.identity(path))
+
+    def _vouching_for_folders(self, diffs: list[Diff]) -> AbstractContextManager[None]:
+        """A long write gives the user too much time to slip in a change, so the folders are listed after one."""
+        folders = {entry.folder for diff in diffs for entry in diff.entries}.union(*(diff.add for diff in diffs))
+        return inspection.changed_by_us(self.tree, folders if len(self._signatures) <= CHUNK else ())
 
     @contextmanager
     def _excusing_hard_links(self, diffs: list[Diff]) -> Iterator[None]:

@@ -10,8 +10,6 @@ from organizer.system.arrays import Floats, Ints, softmax, unit
 
 SAMPLE = 50_000
 BLOCK = 65_536
-WORTH_A_GPU = 10**9
-"""Comparisons in one call that repay copying the points to a GPU."""
 ANCHOR_PHOTOS, ANCHOR_SHARE = 5, 0.1
 LEAN_GAIN, LEAN_FROM, LEAN_ON_FIT, LEAN_SMOOTHING = 3.5, 0.42, 0.75, 0.25
 """Set so that only a value with a fifth of the library or more leans. More would misfile a new value's first photos."""
@@ -33,13 +31,12 @@ class Assignment(NamedTuple):
 def kmeans(
     points: Floats, count: int, *, starts: Floats | None = None, weights: Floats | None = None, seed: int = 0
 ) -> Floats:
-    """Unit centres (count, R)."""
+    """Unit centres (count, R). The points are too few and too short to repay a GPU."""
     import faiss
 
     rounds = 25 if starts is None else 5
-    gpu = len(points) * count * rounds >= WORTH_A_GPU and bool(faiss.get_num_gpus())
     limits = {"min_points_per_centroid": 1, "max_points_per_centroid": len(points)}
-    means = faiss.Kmeans(points.shape[1], count, niter=rounds, spherical=True, seed=seed, gpu=gpu, **limits)
+    means = faiss.Kmeans(points.shape[1], count, niter=rounds, spherical=True, seed=seed, **limits)
     means.cp.init_method = faiss.ClusteringInitMethod_KMEANS_PLUS_PLUS if starts is None else means.cp.init_method
     means.train(points.astype(np.float32), weights=weights, init_centroids=starts)
     return unit(means.centroids)
@@ -73,13 +70,16 @@ def leaning(classifier: Classifier, sample: Scores) -> Scores:
     return Scores(LEAN_ON_FIT * excess, excess)
 
 
-def by_value(classifier: Classifier, scores: Scores, previous: Ints | None = None) -> Assignment:
+def by_value(
+    classifier: Classifier, scores: Scores, previous: Ints | None = None, library: Scores | None = None
+) -> Assignment:
     """One cluster for each value. A photo joins the nearest if that value fits it well enough.
 
     `previous` is where each photo is filed now, for photos that should move only on a clear margin.
+    `library` is a sample of the library, where the photos are not all of it.
     """
     count, thresholds = len(scores.fit), classifier.thresholds
-    sample = scores.take(slice(None, None, count // SAMPLE + 1))
+    sample = library or scores.take(slice(None, None, count // SAMPLE + 1))
     lean = leaning(classifier, sample)
     sample = sample.plus(lean)
     centres = anchored(on_sphere(sample)[(confidence(sample) >= thresholds).any(1)], np.eye(len(thresholds)))

@@ -11,7 +11,9 @@ from torch.nn import functional
 from organizer.attributes.conditioning import Conditioning
 from organizer.attributes.hypernetwork import WIDTH, Hypernetwork, Output, forward
 from organizer.attributes.targets import Schedule, Targets
+from organizer.encoder import devices
 from organizer.system.arrays import Floats
+from organizer.system.errors import OrganizerError
 from organizer.system.terminal import progress
 
 BATCH = 1200
@@ -37,6 +39,16 @@ def train(
     network: Hypernetwork, photos: Floats, targets: list[Targets], schedule: Schedule, device: str
 ) -> Hypernetwork:
     """The trained network. `photos` are the features (N, F) that the targets refer to."""
+    with devices.running_on(device):
+        weights = _descend(network, photos, targets, schedule, device)
+    if not all(np.isfinite(each).all() for each in weights.values()):
+        raise OrganizerError(f"Training on {device} gave weights that are not numbers.")
+    return Hypernetwork(weights, network.reference)
+
+
+def _descend(
+    network: Hypernetwork, photos: Floats, targets: list[Targets], schedule: Schedule, device: str
+) -> dict[str, Floats]:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     problem = _Problem(network, photos, targets, device)
@@ -66,7 +78,7 @@ def train(
             optimizer.step()
             pace.step()
             report(step + 1, schedule.steps)
-    return Hypernetwork({name: each.detach().cpu().numpy() for name, each in weights.items()}, network.reference)
+    return {name: each.detach().cpu().numpy() for name, each in weights.items()}
 
 
 class _Problem:

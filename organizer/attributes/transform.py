@@ -40,10 +40,19 @@ class Transform:
     priorities: Floats
     """(K,): added to a value's preference wherever it fits, so that "waterfall" wins over the broader "forest"."""
 
+    @property
+    def matrix(self) -> Floats:
+        """The linear part (3 K, F) of the map."""
+        return np.vstack([self.detectors[:, SCENE], self.detectors[:, SUBJECT], self.texts])[:, :-1]
+
     def globally(self, photos: Floats) -> Scores:
         """Global mode: transform the features (N, F) of many photos."""
-        rows = np.vstack([self.detectors[:, SCENE], self.detectors[:, SUBJECT], self.texts])
-        scene, subject, text = np.hsplit(photos @ rows[:, :-1].T + rows[:, -1], 3)
+        return self.scores(photos @ self.matrix.T)
+
+    def scores(self, products: Floats) -> Scores:
+        """From the products (N, 3 K) of photos' features with `matrix`."""
+        biases = np.concatenate([self.detectors[:, SCENE, -1], self.detectors[:, SUBJECT, -1], self.texts[:, -1]])
+        scene, subject, text = np.hsplit(products + biases, 3)
         # This is `np.logaddexp`, which is several times slower.
         fit = self.signs * (np.maximum(scene, subject) + np.log1p(np.exp(-np.abs(scene - subject))))
         return Scores(fit, fit + text + (self.priorities * sigmoid(2 * fit) if self.priorities.any() else 0))

@@ -22,6 +22,7 @@ from organizer.catalog.identities import Identities
 from organizer.catalog.integrity import Integrity
 from organizer.catalog.ledger import Ledger
 from organizer.catalog.opening import open_database
+from organizer.catalog.outdated import Outdated
 from organizer.catalog.photos import Photos
 from organizer.catalog.queue import Queue
 from organizer.catalog.roots import Roots
@@ -54,6 +55,7 @@ class Catalog:
         self.backups = Backups(self._database)
         self.assignments = Assignments(self._database)
         self.checkpoints = Checkpoints(self._database)
+        self.outdated = Outdated(self._database)
         self.ledger = Ledger(self._database)
         self.integrity = Integrity(self._database)
 

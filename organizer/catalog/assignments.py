@@ -2,11 +2,12 @@
 
 import itertools
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from organizer.catalog.database import Subject
+from organizer.catalog.outdated import Need, Outdated
 from organizer.catalog.state import Criteria
 from organizer.catalog.undo import Undo
 from organizer.settings.values import SEPARATOR, listed
@@ -24,6 +25,8 @@ class Classification:
     criteria: Criteria = field(default_factory=Criteria)
     advice: str = ""
     """What the user must do before its albums can fill."""
+    is_whole: bool = True
+    """Whether it covers the library. If not, the attribute's criteria and advice stay as they were."""
 
 
 class Album(NamedTuple):
@@ -34,8 +37,8 @@ class Album(NamedTuple):
 
 
 class Assignments(Subject):
-    def of(self, attribute: str) -> dict[int, str]:
-        rows = self._db.sqlite.execute("SELECT photo_id, value FROM assignments WHERE attribute = ?", (attribute,))
+    def of(self, attribute: str, ids: Iterable[int] | None = None) -> dict[int, str]:
+        rows = self._db.among("SELECT photo_id, value FROM assignments WHERE attribute = ?", "photo_id", ids, attribute)
         return {photo_id: sys.intern(value) for photo_id, value in rows}
 
     def of_photo(self, photo_id: int) -> dict[str, str]:
@@ -54,6 +57,18 @@ class Assignments(Subject):
     def photos_in(self, attribute: str, value: str) -> list[int]:
         """In no order, and whether or not they are shown. The attribute has one value for each photo."""
         return self._db.column("SELECT photo_id FROM assignments WHERE attribute = ? AND value = ?", attribute, value)
+
+    def photos_in_all(self, tags: Iterable[tuple[str, str]]) -> list[int]:
+        """The shown photos that have each of these attributes' values."""
+        several, size = self.with_several_values(), "SELECT count(*) FROM assignments WHERE attribute = ? AND value = ?"
+        rarest_first = sorted(tags, key=lambda tag: (tag[0] in several, self._db.value(size, *tag)))
+        is_listed = "instr('{0}' || a{1}.value || '{0}', '{0}' || ? || '{0}')"
+        tests = [
+            is_listed.format(SEPARATOR, n) if name in several else f"a{n}.value = ?"
+            for n, (name, _) in enumerate(rarest_first)
+        ]
+        query = f"SELECT id FROM {_joined(len(tests))} AND {' AND '.join(tests)}"
+        return self._db.column(query, *itertools.chain(*zip(*rarest_first, strict=True)))
 
     def restored(self, attribute: str) -> dict[int, str]:
         """The photos that an undo has put back, and that stay there for now."""
@@ -79,32 +94,41 @@ class Assignments(Subject):
             ORDER BY confidence, id"""
         return self._db.column(query, attribute, below)
 
-    def record(self, classified: Mapping[str, Classification], last_batch: int) -> None:
-        """Store a regroup's results, which follow the corrections up to a batch. It takes many transactions."""
+    def record(self, classified: Mapping[str, Classification], last_batch: int | None) -> None:
+        """Store a regroup's results, and mark the photos that they move. It takes many transactions.
+
+        The results follow the corrections up to `last_batch`. It is None if similar photos have yet to follow some.
+        """
         state, undo = self._db.state, Undo(self._db)
+        criteria, advice = state.criteria, state.advice
         first_new = "SELECT min(batch) FROM corrections WHERE attribute = ? AND batch > ? AND batch <= ?"
         for name, new in classified.items():
-            is_redefined = state.criteria.get(name, Criteria()).definition != new.criteria.definition
+            is_redefined = criteria.get(name, Criteria()).definition != new.criteria.definition
             changed = [photo for photo, value in new.values.items() if is_redefined or new.stored.get(photo) != value]
             if is_redefined:
                 undo.release(name)
-            elif batch := self._db.value(first_new, name, state.classified_batch, last_batch):
+            elif new.is_whole and (batch := self._db.value(first_new, name, state.classified_batch, last_batch)):
                 undo.note_displaced(name, changed, batch)
             for start in range(0, len(changed), CHUNK):
+                ids = changed[start : start + CHUNK]
                 rows = [
                     {"attribute": name, "photo_id": p, "value": new.values[p], "confidence": new.confidence.get(p, 1)}
-                    for p in changed[start : start + CHUNK]
+                    for p in ids
                 ]
-                self._db.put("assignments", rows)
+                with self._db.writing():
+                    self._db.put("assignments", rows)
+                    Outdated(self._db).mark(ids if state.regrouped else [], Need.FILING, is_news=False)
+            if new.is_whole:
+                criteria[name], advice[name] = new.criteria, new.advice
         with self._db.writing():
             self._db.delete("assignments", [{"attribute": name} for name in state.classified if name not in classified])
-            state.classified, state.classified_batch = list(classified), last_batch
-            state.criteria = {name: each.criteria for name, each in classified.items()}
-            state.advice = [each.advice for each in classified.values() if each.advice]
+            state.classified, state.classified_batch = list(classified), last_batch or state.classified_batch
+            state.criteria = {name: criteria.get(name, Criteria()) for name in classified}
+            state.advice = {name: advice[name] for name in classified if advice.get(name)}
 
 
 def _joined(count: int) -> str:
     """The shown photos with their assignments `a0`, `a1`..., for as many attributes as there are parameters."""
-    others = " ".join(f"JOIN assignments a{n} ON a{n}.photo_id = a0.photo_id" for n in range(1, count))
-    shown = "JOIN photos ON photos.id = a0.photo_id AND photos.path IS NOT NULL"
+    others = " ".join(f"CROSS JOIN assignments a{n} ON a{n}.photo_id = a0.photo_id" for n in range(1, count))
+    shown = "CROSS JOIN photos ON photos.id = a0.photo_id AND photos.path IS NOT NULL"
     return f"assignments a0 {others} {shown} WHERE " + " AND ".join(f"a{n}.attribute = ?" for n in range(count))

@@ -51,4 +51,4 @@ class Checkpoints(Subject):
         with self._db.writing():
             self._db.delete("labels", [{"checkpoint": number} for number in self.numbers() if number not in numbers])
             self._db.state.checkpoints = numbers
-            self._db.note_change()
+            self._db.state.changes += 1

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from organizer.catalog.assignments import Assignments
 from organizer.catalog.backups import Backups
 from organizer.catalog.database import Subject
+from organizer.catalog.outdated import Need, Outdated
 from organizer.catalog.photos import Photos
 from organizer.catalog.undo import Undo
 from organizer.settings.values import amended
@@ -124,7 +125,7 @@ class Corrections(Subject):
             self._db.note_undescribed(change.photo_id for change in changes if change.attribute in RECORDED)
             undo.forget_distant_followers(batch)
             self._db.state.last_batch = batch
-            self._db.note_change()
+            self._mark({change.photo_id for change in changes}, Need.FILING)
         Backups(self._db).refresh()
         return batch
 
@@ -134,6 +135,10 @@ class Corrections(Subject):
     def undo_batch(self, batch: int) -> int:
         """Remove a batch's corrections, put back the photos that it moved, and return how many there were."""
         return self._undo("batch", batch)
+
+    def _mark(self, ids: set[int], need: Need) -> None:
+        pairs = Photos(self._db).files_with_companions(ids).values()
+        Outdated(self._db).mark(ids.union(*(files.values() for files in pairs)), need)
 
     def _assigned(self, photo_id: int, attribute: str) -> str | None:
         """What a photo's assignment becomes by its latest correction."""
@@ -156,7 +161,7 @@ class Corrections(Subject):
                     moved |= {(attribute, batch, photo_id) for photo_id in undo.displaced_by(attribute, batch)}
             for attribute, batch, photo_id in moved:
                 undo.restore(attribute, photo_id, batch)
-            self._db.note_change()
+            self._mark({photo_id for _, _, photo_id in moved}, Need.CLASSIFYING)
         Backups(self._db).refresh()
         return len(rows)
 

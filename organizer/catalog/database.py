@@ -56,9 +56,16 @@ class Database:
     def value(self, sql: str, *parameters: object) -> Any:
         return next(iter(self.column(sql, *parameters)), None)
 
+    def among(self, sql: str, column: str, ids: Iterable[int] | None, *parameters: object) -> Iterator[Any]:
+        """The rows of a query that ends in a condition, narrowed to some ids unless there are None."""
+        if ids is None:
+            return self.sqlite.execute(sql, parameters)
+        return self.sqlite.execute(f"{sql} AND {column} IN {LISTED}", (*parameters, listed(ids)))
+
     def note_change(self) -> None:
-        """Record that albums may be out of date. Call it inside the transaction that made them so."""
+        """Record that any photo's albums may be out of date. Where it is known which, `Outdated.mark` is cheaper."""
         self.state.changes += 1
+        self.state.sweeping_changes += 1
 
     def note_undescribed(self, photo_ids: Iterable[int]) -> None:
         """Record that the files, names or sidecars of these photos have changed."""
@@ -91,6 +98,11 @@ class Database:
             finally:
                 self.is_rehearsing = False
             connection.rollback()
+
+    def execute(self, sql: str, *parameters: object) -> None:
+        """A change that SQL can make without the rows passing through Python."""
+        with self.writing() as connection:
+            connection.exec_driver_sql(sql, parameters)
 
     def put(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         """Insert rows, replacing any with the same key."""

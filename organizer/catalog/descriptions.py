@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from organizer.catalog.database import LISTED, Subject, listed
 from organizer.catalog.ledger import Ledger
+from organizer.catalog.outdated import Need, Outdated
 from organizer.catalog.words import Words
 from organizer.library.description import Description, Searchable
 from organizer.library.facts import Facts
@@ -65,7 +66,7 @@ class Descriptions(Subject):
             Ledger(self._db).unsettle(i for i, now in changed.items() if now.taken != before[i].taken)
             self._db.delete("undescribed", [{"id": mark.number} for mark in done])
             self._db.state.descriptions += 1
-            self._db.note_change()
+            Outdated(self._db).mark(described, Need.FILING)
 
     def of(self, photo_id: int) -> tuple[Description, tuple[int, int] | None]:
         """With the photo's width and height."""

@@ -54,6 +54,9 @@ class Files(Subject):
             paths[photo_id].append(os.fsdecode(path))
         return paths
 
+    def any_within(self, folder: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM files WHERE path > ? AND path < ? LIMIT 1", *beneath(folder)))
+
     def within(self, folder: str) -> dict[str, int | None]:
         """The files in a folder and below it, each with its photo."""
         rows = self._db.rows("SELECT path, photo_id FROM files WHERE path > ? AND path < ?", *beneath(folder))

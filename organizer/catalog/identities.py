@@ -11,6 +11,7 @@ from collections.abc import Iterable
 import msgspec
 
 from organizer.catalog.database import LISTED, Subject, listed
+from organizer.catalog.outdated import Need, Outdated
 from organizer.catalog.photos import Photos
 from organizer.encoder.task import Embedded
 from organizer.library.edits import Appearance, is_same_picture
@@ -160,3 +161,4 @@ class Identities(Subject):
                 AND (NOT ?3 OR (value, made) = (theirs.value, theirs.made))) ORDER BY id"""
         rows = self._db.rows(query, earlier, photo_id, overrule)
         self._db.put("corrections", [dict(zip(CORRECTION_FIELDS, row, strict=True), photo_id=photo_id) for row in rows])
+        Outdated(self._db).mark([photo_id] if rows else [], Need.FILING)

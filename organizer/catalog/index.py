@@ -1,22 +1,21 @@
-"""Exact search over a memory-mapped Faiss file plus the catalog's rows that are newer.
+"""The Faiss file: a memory-mapped copy of the photos' features, for going through them quickly.
 
 An arrival never rewrites the file, and losing the file costs only speed.
 """
 
 import logging
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from organizer.catalog import gpu
 from organizer.catalog.database import Subject
+from organizer.catalog.searcher import BLOCK, Searcher
 from organizer.catalog.state import IndexFile
-from organizer.catalog.vectors import Batch, Vectors
+from organizer.catalog.vectors import Vectors
 from organizer.library import features
 from organizer.system import files
-from organizer.system.arrays import Floats, Ints
 from organizer.system.locks import exclusive
 
 log = logging.getLogger(__name__)
@@ -24,21 +23,32 @@ log = logging.getLogger(__name__)
 WORTH_LOADING = 15_000
 """Fewer rows than this are read in less time than Faiss takes to load."""
 NEWER_LIMIT = 3_000
-BLOCK = 8192
+_on_gpu: dict[int, gpu.Copy] = {}
+"""By the checksum of the file. It holds one at most."""
 
 
 class Index(Subject):
-    def open(self, model: str) -> "Searcher":
+    def open(self, model: str) -> Searcher:
         record = self._record(model)
         if record and record.count >= WORTH_LOADING:
             import faiss
 
             try:
                 file = faiss.read_index(str(self._path(record)), faiss.IO_FLAG_MMAP_IFC)
-                return Searcher(Vectors(self._db), model, file, record.last_vector)
+                return Searcher(Vectors(self._db), model, file, record.last_vector, _on_gpu.get(record.checksum))
             except (RuntimeError, MemoryError, OSError):
                 log.warning("The Faiss index is missing or damaged, so this is slow. `regroup` rebuilds it.")
         return Searcher(Vectors(self._db), model, None, 0)
+
+    def keep_on_gpu(self, model: str, device: str) -> None:
+        """For a process that searches again and again. Call it now and then, since the file gets replaced."""
+        record = self._record(model)
+        if record and record.checksum not in _on_gpu and (found := gpu.find(device, record.count)):
+            _on_gpu.clear()
+            try:
+                _on_gpu[record.checksum] = self.open(model).copy_to(found)
+            except RuntimeError as error:
+                gpu.report(error)
 
     def is_whole(self, model: str) -> bool:
         record = self._record(model)
@@ -107,53 +117,3 @@ def _checksum(path: Path) -> int:
         while block := file.read(1 << 20):
             checksum = zlib.crc32(block, checksum)
     return checksum
-
-
-class Searcher:
-    """The features of every photo that one model has embedded, whether or not it is still in the library."""
-
-    def __init__(self, vectors: Vectors, model: str, file: Any, last_in_file: int) -> None:
-        self._vectors, self._model, self._file, self._last_in_file = vectors, model, file, last_in_file
-
-    def nearest(self, probes: Floats, count: int, among: Ints | None = None) -> Ints:
-        """For each of the probes (Q, F), at least the `count` best photos by inner product, all in no order."""
-        found: list[Ints] = [np.empty(0, np.int64)]
-        if self._file:
-            import faiss
-
-            only = faiss.SearchParameters(sel=faiss.IDSelectorBatch(among)) if among is not None else None
-            ids = self._file.search(probes.astype(np.float32), min(count, self._file.ntotal), params=only)[1]
-            found.append(ids[ids >= 0])
-        for ids, block in self._newer():
-            rows = np.arange(len(ids)) if among is None else np.flatnonzero(np.isin(ids, among))
-            if len(rows) > count:
-                rows = rows[np.argsort((block @ -probes.T)[rows], axis=0)[:count].ravel()]
-            found.append(ids[rows])
-        return np.unique(np.concatenate(found))
-
-    def blocks(self, wanted: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """The features of ids that are in order, a block at a time, with their positions in `wanted`.
-
-        A photo that was embedded again comes a second time, with its newer vector.
-        """
-        for ids, block in self._all_blocks():
-            positions = np.searchsorted(wanted, ids).clip(max=len(wanted) - 1)
-            if len(wanted) and (present := wanted[positions] == ids).any():
-                yield positions[present], block if present.all() else block[present]
-
-    def _newer(self) -> Iterator[Batch]:
-        return (batch for _, batch in self._vectors.stored_after(self._model, self._last_in_file, BLOCK))
-
-    def _all_blocks(self) -> Iterator[tuple[Ints, Floats]]:
-        if self._file:
-            import faiss
-
-            ids = faiss.vector_to_array(self._file.id_map)
-            threads = faiss.omp_get_max_threads()
-            for start in range(0, len(ids), BLOCK):
-                # Faiss's threads and NumPy's each spin while they wait, so taking turns slows both severely.
-                faiss.omp_set_num_threads(1)
-                block = self._file.index.reconstruct_n(start, len(part := ids[start : start + BLOCK]))
-                faiss.omp_set_num_threads(threads)
-                yield part, block
-        yield from self._newer()

@@ -21,12 +21,19 @@ class Integrity(Subject):
 
     def repair(self, model: str) -> int:
         """Drop malformed vectors, and mend which files are shown. Returns how many files must be embedded again."""
+        import numpy as np
+
+        vectors = self._db.sqlite.execute("SELECT id, vector FROM vectors WHERE length(vector) % 2 = 0")
+        not_finite = [{"id": i} for i, vector in vectors if not np.isfinite(np.frombuffer(vector, np.float16)).all()]
         usual = "SELECT length(vector) FROM vectors WHERE model = ?1 GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
         malformed = f"SELECT id FROM vectors WHERE model = ?1 AND length(vector) != ({usual})"
         wrongly_shown = """SELECT id FROM photos WHERE (path IS NOT NULL)
             != EXISTS (SELECT 1 FROM files WHERE photo_id = id AND files.path = coalesce(photos.path, files.path))"""
         with self._db.writing():
             self._db.delete("vectors", [{"id": vector_id} for vector_id in self._db.column(malformed, model)])
+            self._db.delete("vectors", not_finite)
+            if not_finite:
+                self._db.state.index_file = None
             Photos(self._db).choose_shown_files(self._db.column(wrongly_shown))
             return Queue(self._db).add_unembedded(model) if self._db.state.model == model else 0
 

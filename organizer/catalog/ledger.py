@@ -3,16 +3,23 @@
 An entry is listed before its link is made, and dropped after the link is removed. So whatever a crash
 leaves is known to be ours, and a file that is not listed can only be the user's.
 A photo is settled while all its entries are on disk as planned, which lets a regroup pass over it.
-Each album folder is listed with how it looked when it last agreed with its entries.
+Each album folder is listed with how it looked when it last agreed with its entries, and is not listed again
+while it looks the same.
 """
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 from organizer.catalog.database import LISTED, Subject, listed
+from organizer.catalog.outdated import Need, Outdated
+
+IN_ALBUM = "(folder = ?1 OR folder BETWEEN ?1 || '/' AND ?1 || '/~')"
+"""SQL for an album's own folder and its year folders."""
 
 Values = dict[str, str]
 """The value of each attribute that a folder stands for. It is empty for a saved search."""
@@ -47,6 +54,8 @@ class AlbumFolder(NamedTuple):
     values: Values
     inode: int | None = None
     ctime_ns: int | None = None
+    is_verified: bool = True
+    """If not, it probably agreed. But it was changing just then, and a change by the user could have gone unseen."""
 
 
 class Ledger(Subject):
@@ -70,8 +79,23 @@ class Ledger(Subject):
     def kept(self) -> list[Entry]:
         return self._select("kept IS NOT NULL")
 
-    def linked_photos(self) -> list[int]:
-        return self._db.column("SELECT DISTINCT photo_id FROM entries")
+    def linked_photos(self, ids: Iterable[int] | None = None) -> list[int]:
+        rows = self._db.among("SELECT DISTINCT photo_id FROM entries WHERE 1", "photo_id", ids)
+        return [photo_id for (photo_id,) in rows]
+
+    def album_sizes(self) -> dict[str, int]:
+        """An album's year folders count together."""
+        sizes = Counter[str]()
+        query = "SELECT folder, (SELECT count(*) FROM entries WHERE folder = albums.folder) FROM albums"
+        for folder, count in self._db.rows(query):
+            sizes["/".join(folder.split("/")[:2])] += count
+        return dict(+sizes)
+
+    def holds_others(self, album: str, ids: Collection[int], count: int) -> bool:
+        """Whether so many photos besides these belong in the album, going by their links."""
+        rows = self._db.sqlite.execute(f"SELECT photo_id FROM entries WHERE {IN_ALBUM} AND kept IS NULL", (album,))
+        with closing(rows):
+            return len(list(islice((photo_id for (photo_id,) in rows if photo_id not in ids), count))) == count
 
     def link_counts(self, ids: Iterable[int], mode: str) -> dict[int, int]:
         query = f"SELECT photo_id, count(*) FROM entries WHERE photo_id IN {LISTED} AND mode = ? GROUP BY 1"
@@ -79,8 +103,8 @@ class Ledger(Subject):
 
     def photos_in(self, album: str) -> list[int]:
         """The shown photos in a folder or its year folders, newest first."""
-        query = """SELECT id FROM entries JOIN photos ON id = photo_id AND path IS NOT NULL
-            WHERE folder = ?1 OR folder BETWEEN ?1 || '/' AND ?1 || '/~' ORDER BY taken DESC, id"""
+        query = f"""SELECT id FROM entries JOIN photos ON id = photo_id AND path IS NOT NULL
+            WHERE {IN_ALBUM} ORDER BY taken DESC, id"""
         return self._db.column(query, album)
 
     def update(
@@ -93,15 +117,20 @@ class Ledger(Subject):
             self._db.put("entries", [entry._asdict() | {"name": os.fsencode(entry.name)} for entry in put])
             self._db.put("settled", [{"photo_id": i, "signature": each} for i, each in (settle or {}).items()])
 
-    def signatures(self) -> dict[int, int]:
-        """Those of the settled photos."""
-        return dict(self._db.sqlite.execute("SELECT photo_id, signature FROM settled"))
+    def signatures(self, ids: Iterable[int] | None) -> dict[int, int]:
+        """Those of the settled photos among these, or among all."""
+        return dict(self._db.among("SELECT photo_id, signature FROM settled WHERE 1", "photo_id", ids))
 
     def unsettle(self, ids: Iterable[int]) -> None:
-        if rows := [{"photo_id": photo_id} for photo_id in set(ids)]:
+        """Have a regroup look at these photos' links."""
+        if ids := set(ids):
             with self._db.writing():
-                self._db.delete("settled", rows)
-                self._db.note_change()
+                self.begin_work(ids)
+                Outdated(self._db).mark(ids, Need.REPAIR)
+
+    def begin_work(self, ids: Iterable[int]) -> None:
+        """Unsettle photos that a regroup is looking at already."""
+        self._db.execute(f"DELETE FROM settled WHERE photo_id IN {LISTED}", listed(ids))
 
     def unsettle_all(self) -> None:
         """Have the next regroup look at every link and folder."""
@@ -121,8 +150,8 @@ class Ledger(Subject):
             self._db.note_change()
 
     def folders(self) -> dict[str, AlbumFolder]:
-        rows = self._db.rows("SELECT folder, meaning, inode, ctime_ns FROM albums")
-        return {name: AlbumFolder(json.loads(values), inode, ctime) for name, values, inode, ctime in rows}
+        rows = self._db.rows("SELECT folder, meaning, inode, ctime_ns, is_verified FROM albums")
+        return {name: AlbumFolder(json.loads(values), *rest) for name, values, *rest in rows}
 
     def empty_folders(self) -> list[str]:
         query = "SELECT folder FROM albums WHERE NOT EXISTS (SELECT 1 FROM entries WHERE folder = albums.folder)"
@@ -131,6 +160,7 @@ class Ledger(Subject):
     def put_folders(self, folders: Mapping[str, AlbumFolder]) -> None:
         rows = [
             {"folder": name, "meaning": json.dumps(each.values), "inode": each.inode, "ctime_ns": each.ctime_ns}
+            | {"is_verified": each.is_verified}
             for name, each in folders.items()
         ]
         self._db.put("albums", rows)

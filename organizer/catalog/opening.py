@@ -7,7 +7,7 @@ from organizer.catalog.database import FILE_NAME, Database
 from organizer.system.errors import UsageError
 from organizer.system.locks import exclusive
 
-REVISION = "0004"
+REVISION = "0005"
 NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afpfs", "9p", "fuse.sshfs", "fuse.rclone", "ceph", "davfs")
 
 

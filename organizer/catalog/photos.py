@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from organizer.catalog.database import LISTED, Subject, beneath, listed
+from organizer.catalog.outdated import Need, Outdated
 from organizer.encoder.task import Embedded
 from organizer.library import dates, edits
 from organizer.library.scan import Stamp
@@ -57,9 +58,17 @@ class Photos(Subject):
         """Whether this model, or any, has embedded some photo, shown or not."""
         return bool(self._db.value("SELECT 1 FROM vectors WHERE ?1 IS NULL OR model = ?1 LIMIT 1", model))
 
-    def content_keys(self) -> Iterator[tuple[int, bytes]]:
-        """For each shown photo, bytes that change with its content or its path."""
-        rows = self._db.sqlite.execute("SELECT id, digest, path FROM photos WHERE path IS NOT NULL")
+    def last_id(self) -> int:
+        """It tells the library's size at no cost, though it counts photos that have left."""
+        return self._db.value("SELECT max(id) FROM photos") or 0
+
+    def years(self, ids: Iterable[int] | None) -> dict[int, str | None]:
+        """Of these photos or all, those that are shown."""
+        return dict(self._db.among("SELECT id, substr(taken, 1, 4) FROM photos WHERE path IS NOT NULL", "id", ids))
+
+    def content_keys(self, ids: Iterable[int] | None) -> Iterator[tuple[int, bytes]]:
+        """For the shown photos among these or all, bytes that change with the content or the path."""
+        rows = self._db.among("SELECT id, digest, path FROM photos WHERE path IS NOT NULL", "id", ids)
         return ((photo_id, content + path) for photo_id, content, path in rows)
 
     def checksum(self) -> str:
@@ -150,7 +159,6 @@ class Photos(Subject):
                 self.store_own_metadata(photo_id, found)
             self.choose_shown_files(lacking)  # A time that was not found before may make a pair.
             self._db.state.measured_photos += len(lacking)
-            self._db.note_change()
 
     def companions(self, photo_id: int) -> list[int]:
         """This photo and those paired with it, such as a RAW file and its JPEG."""
@@ -209,7 +217,7 @@ class Photos(Subject):
         with self._db.writing():
             self._db.update("photos", "id", [{"id": i, "path": path} for i in ids if (path := best(i)) != shown[i]])
             self._db.note_undescribed(ids)
-            self._db.note_change()
+            Outdated(self._db).mark(ids, Need.CLASSIFYING)
 
     def _files_sharing_stems(self, ids: Iterable[int]) -> list[_File]:
         query = f"""SELECT id, files.path, kind, own_time, stem FROM files JOIN photos ON id = photo_id

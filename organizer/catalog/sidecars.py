@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from organizer.catalog.database import Subject, beneath
+from organizer.catalog.database import LISTED, Subject, beneath, listed
 from organizer.catalog.ledger import Ledger
 from organizer.library import formats, takeout
 from organizer.library.scan import Stamp
@@ -95,9 +95,12 @@ class Sidecars(Subject):
     def tagged_at(self, path: str) -> Tagged | None:
         return next(iter(self._select("path = ?", os.fsencode(path))), None)
 
-    def orphaned(self) -> list[Tagged]:
-        """Those whose original is no longer in the library."""
-        return self._select("NOT EXISTS (SELECT 1 FROM files WHERE files.path = tagged.path)")
+    def orphaned(self, ids: Iterable[int] | None) -> list[Tagged]:
+        """Of these photos or all, those whose original is no longer in the library."""
+        is_gone = "NOT EXISTS (SELECT 1 FROM files WHERE files.path = tagged.path)"
+        return (
+            self._select(is_gone) if ids is None else self._select(f"{is_gone} AND photo_id IN {LISTED}", listed(ids))
+        )
 
     def kept(self) -> list[Tagged]:
         return self._select("kept IS NOT NULL")

@@ -40,10 +40,26 @@ class Criteria(Struct):
     evidence: Evidence = Evidence()
     has_several: bool = False
     """Whether a photo can have several values, which `settings.values` then joins into one assignment."""
+    descriptions: int = 0
+    """For an attribute that is read from files, the count of changes to those that it takes account of."""
     clusters: int | None = None
     groups: list[GroupName] = []
     grouped_photos: int = 0
     """The size of the library when the groups were found."""
+
+
+class Regrouped(Struct):
+    """How far the albums have followed the catalog."""
+
+    layout: str
+    """A digest of the settings, and of all else that bears on every link."""
+    changes: int = 0
+    """The count of changes whose effects have been followed to the end."""
+    changes_when_whole: int = 0
+    """The count when every photo was last looked at."""
+    checkpoint: int | None = None
+    last_photo: int = 0
+    """These two are as they were when every photo was last classified."""
 
 
 class IndexFile(Struct):
@@ -87,6 +103,8 @@ class State:
     """Random, and new for each catalog. An album tree's marker names it."""
     changes: Key[int] = Key(0)
     """Counts the changes that may put the albums out of date."""
+    sweeping_changes: Key[int] = Key(0)
+    """Counts those of them that may concern any photo."""
 
     # The library
     configured_roots: Key[list[str] | None] = Key(None)
@@ -111,12 +129,14 @@ class State:
     """The model whose vectors serve albums and searches."""
     embedding_model: Key[str] = Key("")
     """The model that files are queued for. It differs from `model` during a change."""
+    merges_tokens: Key[bool | None] = Key(None)
+    """Whether the default model's vectors are made with token merging. It is settled before the first of them."""
     devices: Key[list[str]] = Key([])
+    gpu_problem: Key[str | None] = Key(None)
+    """Why a GPU was last passed over. It is empty if none was, and None until the GPUs have been tried."""
     measured_photos: Key[int] = Key(0)
     """Counts the photos whose pixel statistics were filled in after indexing, which outdates the Faiss file."""
     index_file: Key[IndexFile | None] = Key(None)
-    albums_requested_at: Key[float] = Key(0.0)
-    """When a long index last asked the daemon for albums of what it has so far."""
 
     # Corrections and training
     last_batch: Key[int | None] = Key(None)
@@ -134,11 +154,12 @@ class State:
     classified_batch: Key[int] = Key(0)
     """The last batch of corrections that the assignments take account of."""
     criteria: Key[dict[str, Criteria]] = Key({})
-    advice: Key[list[str]] = Key([])
-    regrouped_from: Key[str] = Key("")
-    """A digest of the last regroup's inputs."""
+    advice: Key[dict[str, str]] = Key({})
+    """By attribute: what the user must do before its albums can fill."""
+    search_advice: Key[list[str]] = Key([])
+    regrouped: Key[Regrouped | None] = Key(None)
+    """None while the next regroup must cover the whole library."""
     last_regroup: Key[str | None] = Key(None)
-    album_sizes: Key[dict[str, int]] = Key({})
     tree: Key[str | None] = Key(None)
     """The root of the album tree that the ledger describes."""
     is_cleaned: Key[bool] = Key(False)

@@ -3,7 +3,19 @@
 Library paths are bytes, because a file name need not be valid text.
 """
 
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
 
@@ -196,6 +208,17 @@ assignments = Table(
     sqlite_with_rowid=False,
 )
 
+# The photos whose albums may be out of date; `outdated.py` explains it.
+outdated = Table(
+    "outdated",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("photo_id", ForeignKey("photos.id"), nullable=False),
+    Column("need", Integer, nullable=False),
+    UniqueConstraint("photo_id", "need"),
+    sqlite_autoincrement=True,
+)
+
 # The next two let an undo put photos back; `undo.py` explains them.
 displaced = Table(
     "displaced",
@@ -248,4 +271,5 @@ albums = Table(
     Column("meaning", Text, nullable=False),  # JSON: the value of each attribute that it stands for
     Column("inode", Integer),
     Column("ctime_ns", Integer),
+    Column("is_verified", Boolean, nullable=False, server_default="1"),
 )

@@ -42,13 +42,14 @@ class Vectors(Subject):
     def sample(self, model: str, count: int) -> Batch:
         """Like `fetch`, for about `count` shown photos at most. The choice hardly changes as the library grows."""
         last = self._db.value("SELECT max(id) FROM photos") or 0
-        ids = np.arange(1, last + 1)
-        order = ids[np.argsort(ids * 2654435761 % 2**32)]
+        turns = np.arange(1, last + 1, dtype=np.uint32) * np.uint32(2654435761)
         # Some ids belong to photos that have left, so more are tried until there are enough.
         chosen: list[int] = []
         for start in range(0, last, count):
             query = f"SELECT id FROM photos WHERE id IN {LISTED} AND path IS NOT NULL"
-            chosen += self._db.column(query, listed(order[start : start + count].tolist()))
+            bounds = [start, min(start + count, last) - 1]
+            first, final = np.partition(turns, bounds)[bounds]
+            chosen += self._db.column(query, listed(np.flatnonzero((first <= turns) & (turns <= final)) + 1))
             if len(chosen) >= 0.8 * count:
                 break
         return self.fetch(model, chosen)

@@ -1,60 +1,86 @@
 """Commands that write and remove albums."""
 
 import sys
+from collections import Counter
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.common import Config, opened, say
+from organizer.cli.common import Config, opened, print_table, say
+from organizer.system.terminal import counted
 
 if TYPE_CHECKING:
     from organizer.jobs.regrouping import Preview
+
+KEPT_SHOWN = 10
 
 
 def regroup(
     context: typer.Context,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")] = False,
+    whole: Annotated[bool, typer.Option("--all", help="Look at every photo, as the daemon does on schedule.")] = False,
     config: Config = None,
 ) -> None:
     """Classify the indexed photos and update the albums.
 
     Example: organizer regroup --dry-run
     """
-    from organizer.jobs import describing, guarding, measuring, pipeline, regrouping
+    from organizer.jobs import pipeline, regrouping
     from organizer.jobs.pipeline import Stage
+    from organizer.jobs.reach import Reach
 
+    reach = Reach.LIBRARY if whole else Reach.EFFECTS
     with opened(context, config) as (catalog, settings):
         if dry_run:
-            guarding.check(catalog, settings)
-            measuring.measure_library(catalog, settings)
-            describing.describe_library(catalog, settings)
-            _print_preview(regrouping.preview(catalog, settings))
-        elif changes := pipeline.run(catalog, settings, Stage.MEASURE | Stage.ALBUMS).albums:
+            pipeline.run(catalog, settings, Stage.MEASURE)
+            _print_preview(regrouping.preview(catalog, settings, reach))
+        elif changes := pipeline.run(catalog, settings, Stage.MEASURE | Stage.ALBUMS, reach=reach).albums:
             say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
 
 
 def clean(
     context: typer.Context,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Remove without asking.")] = False,
+    each: Annotated[bool, typer.Option("--list", help="Name every file first.")] = False,
     config: Config = None,
 ) -> None:
     """Remove the links and tags that organizer wrote.
 
-    It shows them first. Photos, your own files, the catalog and corrections all stay.
+    It counts them and asks first. Photos, your own files, the catalog and corrections all stay.
 
-    Example: organizer clean --yes
+    Example: organizer clean --list
     """
-    from organizer.jobs import cleaning
+    from organizer.jobs import cleaning, status
 
     with opened(context, config) as (catalog, settings):
-        preview = cleaning.preview(catalog, settings)
-        _print_preview(preview)
-        if yes or (preview.removed and sys.stdin.isatty() and typer.confirm("Remove these?", err=True)):
-            changes = cleaning.clean(catalog, settings)
-            beside = f", and our tags beside {changes.retagged} originals" if changes.retagged else ""
-            say(f"Removed {changes.removed} links{beside}.")
-        elif preview.removed:
-            say("Nothing was removed. `organizer clean --yes` removes these.")
+        if each or not yes:
+            preview = cleaning.preview(catalog, settings)
+            (_print_preview if each else _print_summary)(preview)
+            if not (yes or (preview.removed and sys.stdin.isatty() and typer.confirm("Remove these?", err=True))):
+                say("Nothing was removed." + " `organizer clean --yes` removes these." * bool(preview.removed))
+                return
+        changes = cleaning.clean(catalog, settings)
+        beside = f", and our tags beside {counted(changes.retagged, 'original')}" if changes.retagged else ""
+        say(f"Removed {counted(changes.removed, 'link')}{beside}.")
+        if yes and not each:
+            _print_kept(status.kept(catalog))
+
+
+def _print_summary(preview: "Preview") -> None:
+    shelves = Counter(path.partition("/")[0] for path in preview.removed)
+    beside = shelves.pop("", 0)  # Those paths are absolute.
+    rows = [(shelf, counted(count, "link")) for shelf, count in sorted(shelves.items())]
+    print_table([*rows, *([("beside the originals", counted(beside, "sidecar"))] if beside else [])], "  ")
+    _print_kept(preview.kept)
+    say(f"{len(preview.removed):,} to remove, {len(preview.kept):,} to keep. --list names them all.")
+
+
+def _print_kept(kept: dict[str, str]) -> None:
+    for path, reason in islice(kept.items(), KEPT_SHOWN):
+        say(f"= {path} (kept: {reason})")
+    if len(kept) > KEPT_SHOWN:
+        say(f"= and {len(kept) - KEPT_SHOWN:,} more")
 
 
 def _print_preview(preview: "Preview") -> None:

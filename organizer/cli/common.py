@@ -1,12 +1,13 @@
 """What the commands share: finding the settings, opening the catalog, and printing."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from organizer.system.terminal import printable
 
@@ -16,6 +17,29 @@ if TYPE_CHECKING:
 
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="The configuration file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+class Command(TyperCommand):
+    """Its usage line has the arguments as they are written in the manual."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(str(each.metavar) for each in self.params if each.param_type_name == "argument")]
+
+
+def argument(usage: str, **options: Any) -> Any:
+    """The command's description explains it. Typer's own list of arguments would show Python's types."""
+    return typer.Argument(metavar=usage, hidden=True, **options)
+
+
+def whole_number(lowest: int, highest: int = 10**15) -> Callable[[str], int]:
+    """A parser. Typer's own ranges would show in the help as formulas."""
+
+    def parse(text: str) -> int:
+        if not (str(text).isdecimal() and len(str(text)) < 20 and lowest <= int(text) <= highest):
+            raise typer.BadParameter(f"it must be a whole number from {lowest} to {highest:,}.")
+        return int(text)
+
+    return parse
 
 
 def read_settings(context: typer.Context, config: Path | None) -> "Configuration":

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.common import AsJson, Config, opened, print_json, print_table, say
+from organizer.cli.common import AsJson, Command, Config, argument, opened, print_json, print_table, say, whole_number
 from organizer.system.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,13 +26,13 @@ corrections = typer.Typer(
 
 def label(
     context: typer.Context,
-    words: Annotated[list[str], typer.Argument(metavar="PHOTO... ATTRIBUTE=VALUE...")],
+    words: Annotated[list[str], argument("PHOTO... ATTRIBUTE=VALUE...")],
     new: Annotated[bool, typer.Option("--new", help="Make an album of a value that the attribute lacks.")] = False,
     config: Config = None,
 ) -> None:
     """File photos under a value, for good.
 
-    The value `unsorted` means "none of these". Similar photos follow.
+    The value `unsorted` means "none of these". Similar photos follow, in a large library at the next regroup.
 
     Example: organizer label IMG_2041.jpg location=beach
     """
@@ -69,14 +69,16 @@ def list_corrections(context: typer.Context, as_json: AsJson = False, config: Co
         print_table([Correction._fields, *rows])
 
 
-@corrections.command()
+@corrections.command(cls=Command)
 def undo(
     context: typer.Context,
-    number: Annotated[int | None, typer.Argument(metavar="[ID]", max=2**62, help="One correction.")] = None,
-    batch: Annotated[int | None, typer.Option(max=2**62, help="All that were made together.")] = None,
+    number: Annotated[int | None, argument("[ID]", parser=whole_number(0))] = None,
+    batch: Annotated[
+        int | None, typer.Option(parser=whole_number(0), metavar="N", help="All that were made together.")
+    ] = None,
     config: Config = None,
 ) -> None:
-    """Undo one correction, or a batch.
+    """Undo the correction with this ID, or a batch.
 
     Example: organizer corrections undo --batch 3
     """
@@ -89,13 +91,15 @@ def undo(
         )
 
 
-@corrections.command()
+@corrections.command(cls=Command)
 def export(
     context: typer.Context,
-    file: Annotated[Path | None, typer.Argument(help="A new file. Default: standard output.")] = None,
+    file: Annotated[Path | None, argument("[FILE]")] = None,
     config: Config = None,
 ) -> None:
     """Write the corrections in force as a labels CSV.
+
+    They go to FILE, which must be new, or else to standard output.
 
     Example: organizer corrections export labels.csv
     """
@@ -111,8 +115,8 @@ def export(
         sys.stdout.write(output.getvalue())
 
 
-@corrections.command()
-def restore(context: typer.Context, backup: Path, config: Config = None) -> None:
+@corrections.command(cls=Command)
+def restore(context: typer.Context, backup: Annotated[Path, argument("BACKUP")], config: Config = None) -> None:
     """Add the corrections of a backup that the catalog lacks.
 
     Example: organizer corrections restore old-data/backups/corrections-20270102-1.json
@@ -124,9 +128,10 @@ def restore(context: typer.Context, backup: Path, config: Config = None) -> None
 def _edit(catalog: "Catalog", settings: "Configuration", edit: Callable[[], int], tell: Callable[[int], str]) -> None:
     """Change the corrections, say so at once, and have the albums follow."""
     from organizer.jobs import pipeline
+    from organizer.jobs.reach import Reach
 
     def edit_and_tell() -> int:
         say(tell(result := edit()))
         return result
 
-    pipeline.run(catalog, settings, pipeline.Stage.ALBUMS_IF_WANTED, edit=edit_and_tell)
+    pipeline.run(catalog, settings, pipeline.Stage.ALBUMS_IF_WANTED, reach=Reach.PHOTOS, edit=edit_and_tell)

@@ -8,7 +8,7 @@ import typer
 
 from organizer import __version__
 from organizer.cli import albums, correct, run, search, setup, state, train
-from organizer.cli.common import Config
+from organizer.cli.common import Command, Config
 from organizer.system.errors import EXPECTED, describe
 from organizer.system.terminal import start_logging
 
@@ -18,8 +18,8 @@ for command in (
     *(train.train, state.status, state.attributes, state.doctor, albums.clean, run.forget),
     *(setup.init, setup.prepare, setup.schema),
 ):
-    app.command()(command)
-app.command("eval")(train.evaluate)
+    app.command(cls=Command)(command)
+app.command("eval", cls=Command)(train.evaluate)
 app.add_typer(correct.corrections, name="corrections")
 app.add_typer(setup.service, name="service")
 

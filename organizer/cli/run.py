@@ -1,19 +1,19 @@
 """Commands that bring photos in."""
 
-from collections import Counter
-from functools import partial
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from organizer.cli.common import Config, opened, print_table, read_settings, say
+from organizer.cli.common import Config, argument, opened, print_table, read_settings, say
+from organizer.system.terminal import counted
 
 if TYPE_CHECKING:
     from organizer.catalog import Catalog
     from organizer.jobs.indexing import Tally
 
-Folders = Annotated[list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="Added to the library for good.")]
+Folders = Annotated[list[Path] | None, argument("[FOLDER]...")]
 
 
 def run(
@@ -23,6 +23,8 @@ def run(
     config: Config = None,
 ) -> None:
     """Watch the library and keep its albums up to date.
+
+    Each FOLDER joins the library for good.
 
     Example: organizer run --once ~/Pictures
     """
@@ -36,17 +38,18 @@ def run(
         return
     with opened(context, config) as (catalog, settings):
         catalog.roots.remember(settings, folders or [])
-        show_albums = partial(pipeline.run, catalog, settings, Stage.ALBUMS)
-        report = pipeline.run(catalog, settings, Stage.INDEX | Stage.ALBUMS, on_partial_index=show_albums)
+        report = pipeline.run(catalog, settings, Stage.FIRST_ALBUMS | Stage.INDEX | Stage.ALBUMS)
         tally, changes = report.indexed, report.albums
         assert tally and changes
         _print_tally(catalog, tally)
-        _print_albums(catalog.state.album_sizes)
+        _print_albums(catalog.ledger.album_sizes())
         say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
 
 
 def index(context: typer.Context, folders: Folders = None, config: Config = None) -> None:
     """Scan the library, embed new photos, and try failed files again.
+
+    Each FOLDER joins the library for good.
 
     Example: organizer index
     """
@@ -59,7 +62,7 @@ def index(context: typer.Context, folders: Folders = None, config: Config = None
             _print_tally(catalog, tally)
 
 
-def forget(context: typer.Context, folder: Path, config: Config = None) -> None:
+def forget(context: typer.Context, folder: Annotated[Path, argument("FOLDER")], config: Config = None) -> None:
     """Drop a remembered or offline folder from the library.
 
     Its files are not touched, and its corrections return if it does.
@@ -76,7 +79,7 @@ def forget(context: typer.Context, folder: Path, config: Config = None) -> None:
 
 def _print_tally(catalog: "Catalog", tally: "Tally") -> None:
     count = catalog.files.count_indexed()
-    say(f"{count} photos indexed: {tally.embedded} embedded now, {tally.recognised} recognised as copies.")
+    say(f"{counted(count, 'photo')} indexed: {tally.embedded} embedded now, {tally.recognised} recognised as copies.")
     if waiting := catalog.queue.count(parked_too=True):
         say(f"{waiting} files are away or still being written, and wait for the next run.")
     if failures := catalog.queue.failures():
@@ -85,9 +88,16 @@ def _print_tally(catalog: "Catalog", tally: "Tally") -> None:
 
 
 def _print_albums(sizes: dict[str, int]) -> None:
-    groups: dict[str, list[str]] = {}
-    for folder, size in Counter(sizes).most_common():
-        group, album = folder.split("/")
-        groups.setdefault(group, []).append(f"{album} {size}")
-    rows = [(g, f"{len(a)} albums", ", ".join(a[:6] + ["..."] * (len(a) > 6))) for g, a in sorted(groups.items())]
+    from organizer.settings.schema import UNSORTED
+
+    shelves: dict[str, Counter[str]] = defaultdict(Counter)
+    for folder, size in sizes.items():
+        shelf, album = folder.split("/")
+        shelves[shelf][album] = size
+    rows = []
+    for shelf, albums in sorted(shelves.items()):
+        unsorted = albums.pop(UNSORTED, 0)
+        largest = [f"{album} {size}" for album, size in albums.most_common(6)] + ["..."] * (len(albums) > 6)
+        rest = f"({unsorted} {UNSORTED})" * bool(unsorted)
+        rows.append((shelf, counted(len(albums), "album"), f"{', '.join(largest)} {rest}".strip()))
     print_table(rows, "  ")

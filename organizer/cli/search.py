@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from organizer.cli.common import AsJson, Config, opened, print_json, print_table, read_settings, say
+from organizer.cli.common import (
+    AsJson,
+    Config,
+    argument,
+    opened,
+    print_json,
+    print_table,
+    read_settings,
+    say,
+    whole_number,
+)
 from organizer.system.errors import UsageError
 from organizer.system.terminal import file_size, printable
 
@@ -27,9 +37,7 @@ TOP = 10
 
 def query(
     context: typer.Context,
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[IMAGE]", help="A photo, in the library or not.")
-    ] = None,
+    arguments: Annotated[list[str] | None, argument("[IMAGE]")] = None,
     attr: Annotated[
         list[str] | None,
         Option(metavar="NAME[:WEIGHT]", help="Alike in this. A negative weight means unlike."),
@@ -39,12 +47,14 @@ def query(
         list[str] | None,
         Option(metavar="ATTRIBUTE=VALUE", help="Only from this album. Also NAME!=VALUE, and 'rating>=4'."),
     ] = None,
-    folder: Annotated[list[Path] | None, Option(help="Only from this folder.")] = None,
+    folder: Annotated[list[Path] | None, Option("--folder", metavar="PATH", help="Only from this folder.")] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="From this year, month or day on.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="Up to the end of this year, month or day.")] = None,
     top: Annotated[
         int | None,
-        Option(min=1, max=10**9, metavar="N", help="How many results. Default: 10, or all for filters alone."),
+        Option(
+            parser=whole_number(1, 10**9), metavar="N", help="How many results. Default: 10, or all for filters alone."
+        ),
     ] = None,
     loose: Annotated[bool, Option("--loose", help="Include weak matches for the words.")] = False,
     as_json: AsJson = False,
@@ -57,6 +67,8 @@ def query(
     config: Config = None,
 ) -> None:
     """Find photos like this one, that match words, or that pass filters.
+
+    IMAGE may be in the library or not.
 
     Example: organizer query similar.jpg --attr style --top 20
     """
@@ -119,7 +131,9 @@ def duplicates(context: typer.Context, as_json: AsJson = False, config: Config =
 
 def gallery(
     context: typer.Context,
-    port: Annotated[int, Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 0,
+    port: Annotated[
+        int, Option(parser=whole_number(0, 65535), metavar="N", help="The port on 127.0.0.1; 0 takes a free one.")
+    ] = 0,
     config: Config = None,
 ) -> None:
     """Browse, search and correct in a web browser.

@@ -15,12 +15,14 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
     Example: organizer status --json
     """
     from organizer.jobs.status import status
+    from organizer.settings.schema import UNSORTED
 
     with opened(context, config) as (catalog, settings):
         report = status(catalog, settings)
     if as_json:
         print_json(report)
         return
+    albums = sum(folder.partition("/")[2] != UNSORTED for folder in report["album_sizes"])
     rows = [
         ("Configuration", report["configuration"] or "the defaults"),
         *(("Library", folder) for folder in report["library"]),
@@ -31,10 +33,11 @@ def status(context: typer.Context, as_json: AsJson = False, config: Config = Non
         ),
         *([("Unmeasured", f"{report['unmeasured']} photos wait to be read again")] if report["unmeasured"] else []),
         *([("Passed over", _by_extension(report["passed_over"]))] if report["passed_over"] else []),
-        ("Albums", f"{len(report['album_sizes'])} in {report['albums']}"),
+        ("Albums", f"{albums} in {report['albums']}"),
         ("Model", report["model"] + (f", checkpoint {report['checkpoint']}" if report["checkpoint"] else "")),
         ("Corrections", report["corrections"]),
         ("Devices", ", ".join(report["devices"]) or "none used yet"),
+        *([("GPU not used", report["gpu_problem"])] if report["gpu_problem"] else []),
         ("Daemon", "running" if report["daemon"] else "not running"),
         ("Last regroup", report["last_regroup"] or "never"),
         ("Next regroup", report["next_regroup"] or "none without the daemon"),

@@ -7,6 +7,7 @@ import typer
 
 from organizer.cli.common import AsJson, Config, opened, print_json, print_table, say
 from organizer.system.errors import UsageError
+from organizer.system.terminal import counted
 
 LABELS = typer.Option(metavar="CSV_OR_FOLDER", help="A CSV with a path column, or folders ATTRIBUTE/VALUE/photo.")
 MEASURES = {
@@ -44,7 +45,8 @@ def train(
             return
         report = pipeline.run(catalog, settings, pipeline.Stage.TRAIN, labels=labels).trained
     assert report
-    say(f"Trained on {report.photos} photos and {report.labels} labels.")
+    told = [counted(n, noun) for n, noun in ((report.corrections, "correction"), (report.labels, "label")) if n]
+    say(f"Trained on {counted(report.photos, 'photo')}, with {' and '.join(told) or 'no corrections or labels'}.")
     for name, (before, after) in report.held_out.items():
         say(f"  {name}: {after}% right on held-out labels, against {before}% before")
     for name, share in report.changed.items():

@@ -4,8 +4,9 @@ import logging
 import time
 
 from organizer.catalog import Catalog
-from organizer.jobs import pipeline
+from organizer.jobs import pipeline, user_changes
 from organizer.jobs.pipeline import Stage
+from organizer.jobs.reach import Reach
 from organizer.settings.schema import Configuration
 
 log = logging.getLogger(__name__)
@@ -13,16 +14,12 @@ log = logging.getLogger(__name__)
 
 def scan(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        pipeline.run(catalog, settings, Stage.SCAN)
+        pipeline.run(catalog, settings, Stage.FIRST_ALBUMS | Stage.SCAN)
 
 
 def index(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-
-        def request_albums() -> None:
-            catalog.state.albums_requested_at = time.time()
-
-        tally = pipeline.run(catalog, settings, Stage.EMBED, on_partial_index=request_albums).indexed
+        tally = pipeline.run(catalog, settings, Stage.EMBED).indexed
     if tally and (tally.embedded or tally.recognised):
         log.info("Indexed %d new photos, and recognised %d", tally.embedded, tally.recognised)
 
@@ -32,9 +29,18 @@ def measure(settings: Configuration) -> None:
         pipeline.run(catalog, settings, Stage.MEASURE)
 
 
+def update_albums(settings: Configuration) -> None:
+    """A tree that the user has cleaned, deleted or moved away is left to the schedule."""
+    with Catalog(settings.data_dir) as catalog:
+        if user_changes.has_albums(catalog, settings) or not (catalog.state.tree or catalog.state.is_cleaned):
+            changes = pipeline.run(catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS).albums
+            if changes and (changes.added or changes.removed):
+                log.info("Updated the albums: %d links added, %d removed", changes.added, changes.removed)
+
+
 def regroup(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
-        if changes := pipeline.run(catalog, settings, Stage.ALBUMS).albums:
+        if changes := pipeline.run(catalog, settings, Stage.ALBUMS, reach=Reach.LIBRARY).albums:
             log.info("Regrouped: %d links added, %d removed", changes.added, changes.removed)
 
 

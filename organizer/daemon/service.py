@@ -11,87 +11,40 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from organizer.catalog import Catalog
-from organizer.daemon import chores, schedule, systemd
+from organizer.daemon import chores, moves, schedule, systemd
 from organizer.jobs import guarding, scanning
+from organizer.jobs.lanes import Lane
 from organizer.library.watch import Watcher
 from organizer.settings import choosing
 from organizer.settings.following import Follower
 from organizer.settings.schema import Configuration
 from organizer.system.errors import EXPECTED, OrganizerError, describe
 from organizer.system.locks import attempt
-from organizer.system.processes import Pool
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-RETRY_SECONDS = (10, 600)
-
-
-class Lane:
-    """Runs one chore whenever it is asked to. Requests made meanwhile count as one, and a failure is retried."""
-
-    def __init__(self, daemon: "Daemon", chore: Callable[[Configuration], None]) -> None:
-        self.daemon, self.chore = daemon, chore
-        self._asked = threading.Event()
-        self._working = self._is_cut_off = False
-        self._pool = Pool(1)
-        self.retry_at = 0.0
-        threading.Thread(target=self._serve, daemon=True).start()
-
-    def request(self) -> None:
-        self._asked.set()
-
-    def cut_off(self) -> None:
-        """End the run in progress, whose settings or catalog are out of date, and have it start again."""
-        if self._working:
-            self._is_cut_off = True
-            self.request()
-            self._pool.kill()
-
-    @property
-    def is_idle(self) -> bool:
-        return not (self._working or self._asked.is_set() or self.retry_at)
-
-    def _serve(self) -> None:
-        pause = RETRY_SECONDS[0]
-        while True:
-            self._asked.wait(max(0, self.retry_at - time.monotonic()) if self.retry_at else None)
-            self._working, self._is_cut_off = True, False
-            self._asked.clear()
-            try:
-                self._pool = Pool(1)
-                self._pool.call_once(self.chore, self.daemon.settings)
-                self.retry_at, pause = 0, RETRY_SECONDS[0]
-            except Exception as error:
-                if self.daemon.stopping.is_set():
-                    return
-                if self._is_cut_off:
-                    continue
-                is_bug = not isinstance(error, EXPECTED)
-                log.error(
-                    "Cannot %s: %s (next try in %d s)",
-                    self.chore.__name__,
-                    describe(error),
-                    pause,
-                    exc_info=is_bug,
-                )
-                self.retry_at, pause = time.monotonic() + pause, min(2 * pause, RETRY_SECONDS[1])
-            self._working = False
+ALBUM_PAUSE_SECONDS = (8, 60)
+"""During a long index, between updates of the albums: just after a photo has arrived, and otherwise."""
+ARRIVAL_SECONDS = 30
 
 
 class Daemon:
     catalog: Catalog
     watcher: Watcher
     _last_mark: int
+    _last_album_mark: int
 
     def __init__(self, settings: Configuration, folders: list[Path]) -> None:
         self.settings, self._held = settings, ExitStack()
         self.stopping = threading.Event()
         self._open(folders)
         self._follower = Follower(settings, self._check)
-        self.scan, self.index, self.measure, self.regroup, self.train = (
-            Lane(self, chore) for chore in (chores.scan, chores.index, chores.measure, chores.regroup, chores.train)
-        )
+        work = (chores.scan, chores.index, chores.measure, chores.update_albums, chores.regroup, chores.train)
+        self._lanes = [Lane(chore, lambda: self.settings) for chore in work]
+        self.scan, self.index, self.measure, self.update_albums, self.regroup, self.train = self._lanes
+        self._lookout = moves.Lookout()
+        self._last_arrival = self._last_update = float("-inf")
         self._undo: list[Callable[[], object]] = []
         self._watched: object = None
         self._albums_cue: object = None
@@ -121,6 +74,8 @@ class Daemon:
         systemd.notify("STOPPING=1")
         self._unapply()
         # Every chore is safe to cut off at any moment, and resumes at the next start.
+        for lane in self._lanes:
+            lane.stop()
         for child in multiprocessing.active_children():
             child.kill()
         self._held.close()
@@ -133,8 +88,10 @@ class Daemon:
             self._reconfigure(settings)
         if self._watched != self._folders():
             self._apply()
-        if (paths := self.watcher.take_quiet()) and not scanning.admit(self.catalog, paths):
-            self.scan.request()
+        if paths := self.watcher.take_quiet():
+            self._last_arrival = time.monotonic()
+            if not scanning.admit(self.catalog, paths):
+                self.scan.request()
         is_waiting = bool(self.catalog.queue.first(1))
         if self.index.is_idle and (is_waiting or self.catalog.state.model != self.settings.model):
             self.index.request()
@@ -147,20 +104,29 @@ class Daemon:
         if is_indexed and (mark := self.catalog.descriptions.last_mark()) and mark > self._last_mark:
             self._last_mark = mark
             self.measure.request()
-        # Albums follow at once on a new checkpoint or model, and from time to time during a long index.
-        state = self.catalog.state
-        cue = state.checkpoints, state.model, state.albums_requested_at
-        is_caught_up = is_indexed and self.measure.is_idle
+        self._tend_albums(is_caught_up=is_indexed and self.measure.is_idle)
+
+    def _tend_albums(self, *, is_caught_up: bool) -> None:
+        """The whole library follows at once on new settings, a new checkpoint or a new model."""
+        cue, now = (self.catalog.state.checkpoints, self.catalog.state.model), time.monotonic()
         has_photos = self.catalog.photos.any_embedded()
         if has_photos and ((self._owes_albums and is_caught_up) or self._albums_cue not in (None, cue)):
             self.regroup.request()
             self._owes_albums &= not is_caught_up
         self._albums_cue = cue
+        # Until a scan is done, a new catalog cannot tell which of the tree's links belong to photos that are gone.
+        if self.scan.is_busy or self.regroup.is_busy or not self.update_albums.is_idle:
+            return
+        pause = 0 if is_caught_up else ALBUM_PAUSE_SECONDS[now > self._last_arrival + ARRIVAL_SECONDS]
+        mark = self.catalog.outdated.last_urgent()
+        if (mark > self._last_album_mark and now > self._last_update + pause) or self._lookout.has_news(self.catalog):
+            self._last_album_mark, self._last_update = mark, now
+            self.update_albums.request()
 
     def _open(self, folders: Sequence[str | Path]) -> None:
         """Take the data folder for this daemon alone. What was held before is let go."""
         self._is_open = False
-        self._last_mark = 0
+        self._last_mark = self._last_album_mark = 0
         self._held.close()
         self.catalog = self._held.enter_context(Catalog(self.settings.data_dir))
         self.catalog.roots.remember(self.settings, folders)
@@ -176,7 +142,7 @@ class Daemon:
 
     def _start_over(self) -> None:
         log.warning("The catalog in %s was deleted or replaced. Going on with a new one.", self.catalog.folder)
-        for lane in (self.scan, self.index, self.measure, self.regroup, self.train):
+        for lane in self._lanes:
             lane.cut_off()
         self._open([folder for folder in self._remembered if os.path.isdir(folder)])
         self._apply()

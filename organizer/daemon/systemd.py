@@ -3,6 +3,7 @@
 import getpass
 import logging
 import os
+import re
 import socket
 import string
 import subprocess
@@ -17,7 +18,12 @@ from organizer.system.errors import OrganizerError
 log = logging.getLogger(__name__)
 
 UNIT = "organizer.service"
-PASSED_ON = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HOME")
+PASSED_ON = re.compile(
+    r"XDG_(CACHE|CONFIG|DATA)_HOME | CUDA_\w+ | LD_LIBRARY_PATH | HF_(HOME|ENDPOINT|HUB_\w+|XET_\w+)"
+    r"| (?i:(https?|all|no)_proxy) | SSL_CERT_(FILE|DIR) | (REQUESTS|CURL)_CA_BUNDLE",
+    re.VERBOSE,
+)
+"""The variables that say where files lie, which GPUs to use and how to reach the model hub. A token is not one."""
 
 
 def notify(message: str) -> None:
@@ -32,7 +38,7 @@ def unit_path() -> Path:
 
 def unit_text(config: Path) -> str:
     arguments = [_quote(word).replace("$", "$$") for word in ("-m", "organizer", "run", "--config", str(config))]
-    settings = [_quote(f"{name}={os.environ[name]}") for name in PASSED_ON if name in os.environ]
+    settings = [_quote(f"{name}={value}") for name, value in sorted(os.environ.items()) if PASSED_ON.fullmatch(name)]
     template = string.Template(files.bundled(f"config/{UNIT}").read_text())
     return template.substitute(command=" ".join([_quote(sys.executable), *arguments]), environment=" ".join(settings))
 
@@ -40,7 +46,9 @@ def unit_text(config: Path) -> str:
 def install(config: Path, *, start: bool) -> Path:
     path = unit_path()
     path.parent.mkdir(parents=True, exist_ok=True)
-    files.save(path, unit_text(config).encode())
+    with files.replacing(path) as partial:
+        partial.touch(0o600)  # A proxy's address may hold a password.
+        partial.write_text(unit_text(config))
     if start:
         try:
             for action in (["daemon-reload"], ["enable", UNIT], ["restart", UNIT]):

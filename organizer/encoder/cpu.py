@@ -25,7 +25,7 @@ def open_session(path: Path, threads: int | None = None, *, brief: bool = False)
 
 class CpuEncoder:
     def __init__(self, spec: Spec, threads: int, *, brief: bool = False) -> None:
-        self._session = open_session(spec.folder / f"image-{spec.cpu_precision}.onnx", threads, brief=brief)
+        self._session = open_session(spec.image_tower, threads, brief=brief)
 
     def encode(self, frames: Iterable[Pixels]) -> Floats:
         batch = list(frames)

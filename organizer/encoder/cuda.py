@@ -9,35 +9,53 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from organizer.encoder import probes, reference
+from organizer.encoder import devices, probes, reference
+from organizer.encoder.devices import GpuFailure
 from organizer.encoder.spec import Spec
 from organizer.system.arrays import Floats, Pixels
-from organizer.system.errors import OrganizerError
 
 log = logging.getLogger(__name__)
 
-PRECISIONS = (torch.float16, torch.float32)
-"""The first that agrees with the reference is used. Some models overflow in half precision."""
-
 
 class CudaEncoder:
-    def __init__(self, spec: Spec, device: str) -> None:
-        self.device = torch.device(device)
-        self.batch = 64
-        self._copies = torch.cuda.Stream(self.device) if self.device.type == "cuda" else None
+    """Raises `GpuFailure` where the GPU cannot do the work."""
+
+    def __init__(self, spec: Spec, device: str, precision: torch.dtype = torch.float16) -> None:
+        """Some models overflow in half precision, on every picture or on a few. They go on in full precision."""
+        self.spec, self.device, self.batch = spec, device, 64
+        with devices.running_on(device):
+            self._copies = None if device == "cpu" else torch.cuda.Stream(device)
+            if not (self._load(precision) or self._load(torch.float32)):
+                raise GpuFailure(f"{device}: the model gives wrong results there")
+
+    def encode(self, frames: Iterable[Pixels]) -> Floats:
+        arriving, kept = itertools.tee(frames)
+        with devices.running_on(self.device):
+            vectors = self._encode(arriving)
+            if not np.isfinite(vectors).all() and self._precision != torch.float32 and self._load(torch.float32):
+                log.warning("The model overflowed on %s, and now runs there in full precision.", self.device)
+                vectors = self._encode(kept)
+        if not np.isfinite(vectors).all():
+            raise GpuFailure(f"{self.device}: the model gives wrong results there")
+        return vectors
+
+    def _load(self, precision: torch.dtype) -> bool:
+        """Returns whether the model gives the CPU's results."""
+        spec, pictures = self.spec, probes.pictures(self.spec.size)[-2:]
         weights = spec.weights if os.path.exists(spec.weights) else reference.fetch_weights(spec.model)[0]
-        for precision in PRECISIONS:
-            visual = reference.load(spec.model, weights).visual
-            try:
-                self.tower = reference.ImageTower(visual, spec.mean, spec.std).to(self.device, precision)
-            except torch.OutOfMemoryError:
-                raise self._no_room() from None
-            if probes.is_faithful(self.encode(probes.pictures(spec.size)), np.load(spec.folder / "probes.npy")):
-                return
-        raise OrganizerError(f"The model gives wrong results on {device}. Set `device: cpu`.")
+        visual = reference.load(spec.model, weights).visual
+        merging = reference.Merging.patched(visual.trunk) if spec.merges else None
+        # The check leaves out merging, in which rounding alone can tip the choice between two tokens.
+        self.tower = reference.ImageTower(visual, spec.mean, spec.std)
+        with torch.no_grad():
+            expected = self.tower(torch.from_numpy(pictures)).numpy()
+        self.tower, self._precision = self.tower.to(self.device, precision), precision
+        is_faithful = probes.is_faithful(self._encode(pictures), expected)
+        self.tower.visual = merging or visual
+        return is_faithful
 
     @torch.inference_mode()
-    def encode(self, frames: Iterable[Pixels]) -> Floats:
+    def _encode(self, frames: Iterable[Pixels]) -> Floats:
         arriving, queued = iter(frames), []
         while chunk := list(itertools.islice(arriving, self.batch)):
             queued += self._queue(chunk)
@@ -49,7 +67,7 @@ class CudaEncoder:
             return [self.tower(self._upload(chunk))]
         except torch.OutOfMemoryError:
             if len(chunk) == 1:
-                raise self._no_room() from None
+                raise
         torch.cuda.empty_cache()
         self.batch = min(self.batch, half := (len(chunk) + 1) // 2)
         log.warning("%s ran out of memory. Batches now hold %d photos.", self.device, self.batch)
@@ -66,6 +84,3 @@ class CudaEncoder:
         compute.wait_stream(self._copies)
         pixels.record_stream(compute)
         return pixels
-
-    def _no_room(self) -> OrganizerError:
-        return OrganizerError(f"{self.device} has no free memory for the model. Free some, or set `device: cpu`.")

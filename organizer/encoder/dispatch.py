@@ -1,4 +1,4 @@
-"""Hands batches to workers, and copes with workers that die or hang and with a cluster that goes away."""
+"""Hands batches to workers, and copes with workers that die or hang, a GPU that fails and a cluster that goes away."""
 
 import logging
 import math
@@ -7,72 +7,38 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent import futures
-from concurrent.futures import BrokenExecutor, Executor, Future
-from dataclasses import dataclass
+from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-import psutil
-
-from organizer.encoder import cluster, devices
+from organizer.encoder import cluster
+from organizer.encoder.devices import GpuFailure
+from organizer.encoder.slots import CLUSTER_BATCH, WORTH_A_GPU, Batch, Machine, Running, Slot
 from organizer.encoder.spec import Spec
 from organizer.encoder.task import Outcome, Task
 from organizer.library.formats import Failure, Unreadable
 from organizer.settings.schema import Settings
 from organizer.system.errors import OrganizerError, describe
-from organizer.system.processes import Pool, call_here, cores
+from organizer.system.processes import Pool, call_here
 
 log = logging.getLogger(__name__)
 
-CPU_BATCH, GPU_BATCH, CLUSTER_BATCH = 6, 256, 32
-MAX_CPU_WORKERS = 16
-WORTH_A_GPU = 64
-"""Fewer photos than this are done on the CPU before torch would have loaded."""
 SHIPPED_BYTES = 256 * 10**6
 STRIKES = 3
 WORK = "organizer.encoder.worker:work"
 
 
-class Batch(NamedTuple):
-    paths: list[str]
-    strikes: int = 0
-
-
-class Running(NamedTuple):
-    future: Future[list[Outcome]]
-    batch: Batch
-    deadline: float
-
-
-@dataclass
-class Slot:
-    """Room for one batch. A local slot has a process of its own, so a crash touches no other batch."""
-
-    device: str
-    threads: int
-    size: int
-    is_remote: bool = False
-    executor: Executor | None = None
-    running: Running | None = None
-
-
-def local_slots(device: str, backlog: int) -> list[Slot]:
-    chosen = ["cpu"] if device == "auto" and backlog < WORTH_A_GPU else devices.choose(device)
-    if chosen != ["cpu"]:
-        # With two workers to a GPU, one computes while the other waits for its next batch.
-        return [Slot(gpu, max(1, cores() // len(chosen)), GPU_BATCH) for gpu in chosen * 2]
-    count = max(1, min(cores(), MAX_CPU_WORKERS, backlog, psutil.virtual_memory().available // 10**9))
-    return [Slot("cpu", cores() // count, CPU_BATCH) for _ in range(count)]
-
-
 class Dispatcher:
-    def __init__(self, settings: Settings, spec: Spec, backlog: int, *, embeds: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, spec: Spec, backlog: int, *, embeds: bool = True, must_try_gpus: bool = False
+    ) -> None:
         """Without `embeds`, files are only decoded and measured, which is work for this machine's CPU."""
         self.settings, self.spec, self.embeds = settings, spec, embeds
         self._queue: deque[Batch] = deque()
         self._results: list[tuple[str, Outcome]] = []
         self._cluster = cluster.connect(settings.cluster) if settings.cluster.scheduler and embeds else None
-        self._slots = local_slots(settings.device if embeds else "cpu", 1 if self._cluster else backlog)
+        self.machine = Machine(settings.device if embeds else "cpu", must_try=must_try_gpus and not self._cluster)
+        self._slots = self.machine.slots(1 if self._cluster else backlog)
         if self._cluster:
             remote = (Slot("auto", 1, CLUSTER_BATCH, True, self._cluster.executor) for _ in range(self._cluster.room))
             self._slots += remote
@@ -92,6 +58,9 @@ class Dispatcher:
 
     def appetite(self, backlog: int) -> int:
         """How many files to submit now. Near the end batches shrink, so that all workers finish together."""
+        # A GPU may have come free, or a few photos may have been the first of thousands.
+        if not self._cluster and self.machine.should_try_gpus(backlog):
+            self._change_slots(self.machine.slots(backlog))
         slots = [slot for slot in self._slots if slot.is_remote == bool(self._cluster)]
         if self._queue or all(slot.running for slot in slots):
             return 0
@@ -105,7 +74,7 @@ class Dispatcher:
         """The results that arrive within some seconds."""
         futures.wait([s.running.future for s in self._slots if s.running], patience, futures.FIRST_COMPLETED)
         for slot in list(self._slots):
-            if slot.running and (slot.running.future.done() or time.monotonic() > slot.running.deadline):
+            if slot.running and (slot.running.future.done() or slot.is_hung(self.settings.worker_timeout)):
                 self._finish(slot, slot.running.future, slot.running.batch)
         if self._cluster and not self._cluster.is_connected():
             self._leave_cluster("the connection was lost")
@@ -138,7 +107,9 @@ class Dispatcher:
             if slot is None:
                 self._queue.appendleft(batch)
                 return
-            self._start(slot, batch, ships)
+            if rest := batch.paths[slot.size :]:  # It was made for a GPU or a cluster.
+                self._queue.appendleft(batch._replace(paths=rest))
+            self._start(slot, batch._replace(paths=batch.paths[: slot.size]), ships)
 
     def _start(self, slot: Slot, batch: Batch, ships: bool) -> None:
         files: dict[str, bytes | None] = {}
@@ -149,26 +120,31 @@ class Dispatcher:
                 self._results.append((path, Unreadable.because_of(error).failure))
         is_small = slot.device == "cpu"
         model, digest = self.spec.model, self.spec.weights_digest
-        task = Task(model, digest, slot.device, slot.threads, [*files.items()], is_small, self.embeds)
+        task = Task(model, digest, self.spec.merges, slot.device, slot.threads, [*files.items()], is_small, self.embeds)
         slot.executor = slot.executor or Pool(1, {"OPENBLAS_NUM_THREADS": "1"})
         future: Future[list[Outcome]] = Future()
         try:
             future = slot.executor.submit(call_here, WORK, task)
         except Exception as error:  # A pool that broke while idle, or a cluster that has gone.
             future.set_exception(error)
-        patience = self.settings.worker_timeout * (5 if slot.is_remote else 1)
-        slot.running = Running(future, batch._replace(paths=list(files)), time.monotonic() + patience)
+        slot.running = Running(future, batch._replace(paths=list(files)), time.monotonic())
 
     def _finish(self, slot: Slot, future: Future[list[Outcome]], batch: Batch) -> None:
         slot.running = None
         try:
             outcomes = future.result(0)
+        except GpuFailure as error:
+            self._leave_gpu(slot, batch, str(error))
         except OrganizerError:
             raise
         except Exception as error:
             if slot.is_remote and not cluster.is_worker_death(error):
                 self._queue.append(batch)
                 self._leave_cluster(describe(error))
+            elif slot.device.startswith(
+                "cuda"
+            ):  # A file is blamed only on the CPU, where nothing else can be at fault.
+                self._leave_gpu(slot, batch, f"{slot.device}: its worker crashed or hung ({describe(error)})")
             elif slot.is_remote or isinstance(error, BrokenExecutor | TimeoutError | MemoryError):
                 self._retire(slot)
                 self._retry(batch, "hung" if isinstance(error, TimeoutError) else "died")
@@ -189,17 +165,28 @@ class Dispatcher:
             log.warning("A worker %s. Starting another, and trying its %d files again.", fate, len(batch.paths))
             self._queue.extend(Batch([path], batch.strikes + 1) for path in batch.paths)
 
+    def _leave_gpu(self, slot: Slot, batch: Batch, problem: str) -> None:
+        self._queue.append(batch)
+        self._change_slots(self.machine.give_up(slot.device, problem))
+
     def _leave_cluster(self, reason: str) -> None:
         assert self._cluster
         cluster.report_fallback(self.settings.cluster, reason)
+        lost, self._cluster = self._cluster, None
+        self._change_slots(self.machine.slots(WORTH_A_GPU))
+        lost.close()
+
+    def _change_slots(self, slots: list[Slot]) -> None:
+        """The batches that are under way start again."""
+        if [slot.device for slot in slots] == [slot.device for slot in self._slots]:
+            return
         for slot in self._slots:
             if slot.running:
                 self._queue.append(slot.running.batch)
                 slot.running = None
             self._retire(slot)
-        self._cluster.close()
-        self._cluster = None
-        self._slots = local_slots(self.settings.device, WORTH_A_GPU)
+        self._slots = slots
+        self._start_queued()
 
     def _retire(self, slot: Slot) -> None:
         if isinstance(slot.executor, Pool):

@@ -1,38 +1,25 @@
-"""Downloads a model, converts it for ONNX Runtime and checks the result. This happens once per user."""
+"""Downloads a model and converts it for ONNX Runtime. This happens once per user."""
 
 import hashlib
 import json
 import logging
 import shutil
-import time
-import timeit
-import warnings
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-import onnx
-import onnxscript.optimizer
 import open_clip
-import torch
+import safetensors
 from tokenizers import Tokenizer
 
-from organizer.encoder import probes, reference
-from organizer.encoder.cpu import open_session
-from organizer.encoder.quantize import quantize
+from organizer.encoder import merging, quantize, reference, towers
 from organizer.encoder.spec import Spec, find, folder_of
-from organizer.encoder.text import tokenize
 from organizer.system import files
-from organizer.system.arrays import Floats, Pixels
 from organizer.system.errors import OrganizerError, UsageError
 from organizer.system.locks import exclusive
-from organizer.system.terminal import progress
 
 log = logging.getLogger(__name__)
-
-WORTHWHILE_SPEEDUP = 1.15
-PROBE_TEXTS = ["A photo of 2 dogs, at the café's door.", "extreme close-up"]
 
 
 def ensure(model: str) -> Spec:
@@ -47,31 +34,42 @@ def prepare(model: str) -> Spec:
     log.info("Preparing the model %s. This happens once.", model)
     weights, published = reference.fetch_weights(model)
     folder = folder_of(model)
-    shutil.rmtree(folder, ignore_errors=True)
+    for stale in folder.parents[1].glob(f"encoders-*/{folder.name}"):  # Earlier layouts too.
+        shutil.rmtree(stale, ignore_errors=True)
     folder.mkdir(parents=True)
-    with progress("Preparing the model", 4) as report, torch.no_grad():
-        clip = reference.load(model, weights)
-        spec = _describe(model, weights, clip, published)
-        report(1, 4)
-        tokens = tokenize(spec, PROBE_TEXTS)
-        _export(reference.TextTower(clip), tokens, folder / "text.onnx")
-        report(2, 4)
-        pictures = probes.pictures(spec.size)
-        tower = reference.ImageTower(clip.visual, spec.mean, spec.std)
-        expected = _export(tower, pictures, folder / "image-fp32.onnx")
-        np.save(folder / "probes.npy", expected)
-        report(3, 4)
-        del clip, tower
-        speedup = _int8_speedup(spec, pictures)
-    sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-    spec = msgspec.structs.replace(spec, awaits_trial=speedup > WORTHWHILE_SPEEDUP, file_sizes=sizes)
+    spec = _write_known(model, weights, published) if model in towers.KNOWN else _export(model, weights, published)
+    spec = msgspec.structs.replace(spec, file_sizes={path.name: path.stat().st_size for path in folder.iterdir()})
     files.save(folder / "spec.json", msgspec.json.encode(spec))
     return spec
 
 
-def _describe(model: str, weights: str, clip: Any, published: dict[str, Any]) -> Spec:
+def _write_known(model: str, weights: str, published: dict[str, Any]) -> Spec:
+    config, int8 = open_clip.get_model_config(model.split(":")[0]), quantize.is_worthwhile()
+    preprocess = {"size": config["vision_cfg"]["image_size"]} | published
+    spec = _describe(model, weights, preprocess, config["text_cfg"]["context_length"])
+    try:
+        towers.write_text_tower(spec, spec.text_tower)
+        # The catalogs that do not merge tokens were begun in fp32, and int8 would set their new photos apart.
+        towers.write_image_tower(spec, spec.image_tower, int8=int8 and model != merging.MODEL)
+        if model == merging.MODEL:
+            towers.write_image_tower(merged := spec.merging(True), merged.image_tower, int8=int8)
+    except safetensors.SafetensorError as error:
+        raise OrganizerError(f"Cannot load {model} from {weights}: {error}. Delete it, and run again.") from None
+    return msgspec.structs.replace(spec, cpu_precision="int8" if int8 else "fp32")
+
+
+def _export(model: str, weights: str, published: dict[str, Any]) -> Spec:
+    from organizer.encoder import export
+
+    clip = reference.load(model, weights)
+    export.write_towers(
+        spec := _describe(model, weights, clip.visual.preprocess_cfg | published, clip.context_length), clip
+    )
+    return spec
+
+
+def _describe(model: str, weights: str, preprocess: dict[str, Any], context_length: int) -> Spec:
     config = open_clip.get_model_config(model.split(":")[0])
-    preprocess = clip.visual.preprocess_cfg | published
     height, width = np.broadcast_to(preprocess["size"], 2).tolist()
     with open(weights, "rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -84,11 +82,10 @@ def _describe(model: str, weights: str, clip: Any, published: dict[str, Any]) ->
         interpolation=preprocess["interpolation"],
         mean=tuple(preprocess["mean"]),
         std=tuple(preprocess["std"]),
-        context_length=clip.context_length,
+        context_length=context_length,
         pad_id=_save_tokenizer(model, config["text_cfg"]),
         strips_punctuation=config["text_cfg"].get("tokenizer_kwargs", {}).get("clean") == "canonicalize",
         cpu_precision="fp32",
-        awaits_trial=False,
         file_sizes={},
     )
 
@@ -135,42 +132,3 @@ def _clip_tokenizer(original: Any) -> dict[str, Any]:
             "special_tokens": {m: {"id": m, "ids": [n], "tokens": [original.decoder[n]]} for m, n in marks.items()},
         },
     }
-
-
-def _export(tower: torch.nn.Module, inputs: np.ndarray[Any, Any], path: Path) -> Floats:
-    """Export a tower, check it against torch, and return torch's vectors for the inputs."""
-    expected: Floats = tower(torch.from_numpy(inputs)).numpy()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for name in ("torch.onnx", "onnxscript"):
-            logging.getLogger(name).setLevel(logging.ERROR)
-        program = torch.onnx.export(
-            tower.eval(),
-            (torch.from_numpy(inputs[:2]),),
-            input_names=["input"],
-            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
-            opset_version=20,
-            verbose=False,
-        )
-        assert program
-        # The default limits leave large weights to be transposed at every load, and unfit for int8.
-        onnxscript.optimizer.optimize(program.model, input_size_limit=10**8, output_size_limit=10**8)
-        program.save(path, external_data=True)
-    if probes.agreement(open_session(path).run(None, {"input": inputs})[0], expected).min() < 0.9999:
-        raise OrganizerError("The converted model disagrees with the original. Choose another `model`.")
-    return expected
-
-
-def _int8_speedup(spec: Spec, pictures: Pixels) -> float:
-    """Write the int8 encoder and time it. Some processors multiply bytes no faster than floats."""
-    exact, rounded = (spec.folder / f"image-{precision}.onnx" for precision in ("fp32", "int8"))
-    quantized = quantize(exact, probes.pictures(spec.size, seed=1))
-    onnx.save(quantized, rounded, save_as_external_data=True, location=f"{rounded.name}.data")
-    return _seconds(exact, pictures[:4]) / _seconds(rounded, pictures[:4])
-
-
-def _seconds(path: Path, pictures: Pixels) -> float:
-    session = open_session(path, threads=1)
-    return min(
-        timeit.repeat(lambda: session.run(None, {"input": pictures}), number=1, repeat=2, timer=time.process_time)
-    )

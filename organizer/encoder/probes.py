@@ -7,7 +7,6 @@ from organizer.system.arrays import Floats, Pixels, unit
 
 COUNT = 8
 MEAN_COSINE = 0.997
-"""At 0.994, the default model already loses more than a point of accuracy."""
 WORST_COSINE = 0.99
 
 

@@ -9,6 +9,7 @@ import open_clip
 import torch
 from torch import Tensor, nn
 
+from organizer.encoder import merging
 from organizer.system.errors import OrganizerError, UsageError, unknown
 
 
@@ -74,6 +75,62 @@ class ImageTower(nn.Module):
         scaled = (pixels.to(self.mean.dtype) - self.mean) / self.std
         vectors: Tensor = self.visual(scaled.permute(0, 3, 1, 2))
         return vectors
+
+
+class Merging(nn.Module):
+    """The default model's image tower, run as `merging.py` describes."""
+
+    def __init__(self, trunk: Any) -> None:
+        super().__init__()
+        self.trunk = trunk
+
+    @classmethod
+    def patched(cls, trunk: Any) -> "Merging":
+        """Changes the trunk's weights."""
+        for name, change in merging.weight_changes().items():
+            trunk.get_parameter(name).data += torch.from_numpy(change)
+        return cls(trunk)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        tokens = self.trunk.patch_embed(pictures) + self.trunk.pos_embed
+        sizes = torch.ones_like(tokens[..., :1])
+        for block, count in zip(self.trunk.blocks, merging.TOKENS, strict=True):
+            queries, keys, values = block.attn.qkv(block.norm1(tokens)).chunk(3, -1)
+            attended, shares = _attend(queries, keys, values, sizes, block.attn.num_heads)
+            tokens = tokens + block.attn.proj(attended)
+            if count < tokens.shape[1]:
+                groups = _group(tokens, shares.mean(1).mT @ sizes, count).to(tokens.dtype) * sizes.mT
+                sizes = groups.sum(2, keepdim=True)
+                with torch.autocast(tokens.device.type, enabled=False):
+                    tokens = groups / sizes @ tokens
+            tokens = tokens + block.mlp(block.norm2(tokens))
+        pool = self.trunk.attn_pool
+        keys, values = pool.kv(self.trunk.norm(tokens)).chunk(2, -1)
+        pooled = pool.proj(_attend(pool.q(pool.latent), keys, values, sizes, pool.num_heads)[0])
+        vectors: Tensor = (pooled + pool.mlp(pool.norm(pooled)))[:, 0]
+        return vectors
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, sizes: Tensor, heads: int) -> tuple[Tensor, Tensor]:
+    """The result, and the shares (N, heads, queries, keys) in which attention was paid."""
+    queries, keys, values = (each.unflatten(-1, (heads, -1)).transpose(1, 2) for each in (queries, keys, values))
+    shares = (queries / keys.shape[-1] ** 0.5 @ keys.mT + sizes.log().mT[:, None]).softmax(-1)
+    return (shares @ values).transpose(1, 2).flatten(2), shares
+
+
+@torch.no_grad()
+def _group(tokens: Tensor, importance: Tensor, count: int) -> Tensor:
+    """Ones (N, count, tokens) for the members of each group. `importance` (N, tokens, 1) is the attention received."""
+    with torch.autocast(tokens.device.type, enabled=False):
+        tokens, importance = tokens.float(), importance.float()  # Their squares overflow in half precision.
+        squares = (tokens**2).sum(2, keepdim=True)
+        distances = squares + squares.mT - 2 * tokens @ tokens.mT
+    # The tokens that stay are those that it would cost most to average into a more important one.
+    costs = distances / (1 / importance + 1 / importance.mT)
+    staying = costs.where(importance < importance.mT, torch.inf).amin(2).topk(count).indices
+    distances.diagonal(dim1=1, dim2=2).fill_(-torch.inf)  # So each of them is in its own group, and none is empty.
+    nearest = distances.take_along_dim(staying[..., None], 1).argmin(1, keepdim=True)
+    return nearest == torch.arange(count, device=tokens.device)[:, None]
 
 
 class TextTower(nn.Module):

@@ -9,7 +9,7 @@ import platformdirs
 
 from organizer.system.processes import call
 
-RECIPE = 1
+LAYOUT = 2
 """Raised when the folder's layout changes, so that it is prepared again."""
 
 
@@ -28,13 +28,25 @@ class Spec(msgspec.Struct, frozen=True):
     pad_id: int
     strips_punctuation: bool
     cpu_precision: str
-    """fp32, or int8 where that is faster and has passed its trial."""
-    awaits_trial: bool
+    """That of a new catalog's vectors: int8 for `fast` and `balanced` where it is faster, and otherwise fp32."""
     file_sizes: dict[str, int]
+    merges: bool = False
+    """Whether pictures are encoded with token merging. It is the catalog's choice, and not part of the folder."""
 
     @property
     def folder(self) -> Path:
         return folder_of(self.model)
+
+    @property
+    def image_tower(self) -> Path:
+        return self.folder / ("image-merging.onnx" if self.merges else "image.onnx")
+
+    @property
+    def text_tower(self) -> Path:
+        return self.folder / "text.onnx"
+
+    def merging(self, merges: bool) -> "Spec":
+        return msgspec.structs.replace(self, merges=merges)
 
 
 def slug(model: str) -> str:
@@ -42,7 +54,7 @@ def slug(model: str) -> str:
 
 
 def folder_of(model: str) -> Path:
-    return platformdirs.user_cache_path("organizer") / f"encoders-{RECIPE}" / slug(model)
+    return platformdirs.user_cache_path("organizer") / f"encoders-{LAYOUT}" / slug(model)
 
 
 def find(model: str) -> Spec | None:

@@ -9,6 +9,7 @@ from organizer.library.formats import Failure
 class Task(NamedTuple):
     model: str
     weights_digest: str
+    merges: bool
     device: str
     threads: int
     files: list[tuple[str, bytes | None]]

@@ -35,7 +35,7 @@ def tokenize(spec: Spec, texts: list[str]) -> Ints:
 
 def encode(spec: Spec, texts: list[str]) -> Floats:
     """Unit vectors (N, D), which are kept nowhere."""
-    session = _session(spec.folder, brief=len(texts) < BATCH)
+    session = _session(spec.text_tower, brief=len(texts) < BATCH)
     return unit(session.run(None, {"input": tokenize(spec, texts)})[0])
 
 
@@ -74,7 +74,7 @@ def _tokenizer(folder: Path, only: tuple[str, ...] | None) -> Any:
 
 
 @functools.lru_cache(maxsize=1)
-def _session(folder: Path, *, brief: bool) -> Any:
+def _session(tower: Path, *, brief: bool) -> Any:
     from organizer.encoder.cpu import open_session
 
-    return open_session(folder / "text.onnx", brief=brief)
+    return open_session(tower, brief=brief)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import logging
 import resource
 import threading
 from collections.abc import Iterable, Iterator
@@ -14,12 +15,16 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from organizer.encoder import devices
+from organizer.encoder.devices import GpuFailure, Gpus
 from organizer.encoder.spec import Spec, find
 from organizer.encoder.task import Embedded, Outcome, Task
 from organizer.library import embedded, palette, pictures, tone
 from organizer.library.formats import Failure, Unreadable
 from organizer.system.arrays import Floats, Pixels, unit
 from organizer.system.errors import OrganizerError
+from organizer.system.processes import give_sign_of_life
+
+log = logging.getLogger(__name__)
 
 MEMORY_LIMIT = 3_800_000_000
 _loading = threading.Lock()
@@ -31,14 +36,36 @@ class Encoder(Protocol):
 
 def work(task: Task) -> list[Outcome]:
     with _loading:
-        spec, encoder = _load(task.model, task.device, task.threads) if task.embeds else (_prepared(task.model), None)
-    if spec.weights_digest != task.weights_digest:
-        raise OrganizerError(f"A worker's copy of {task.model} has other weights than the catalog's.")
+        spec = _prepared(task.model).merging(task.merges)
+        if spec.weights_digest != task.weights_digest:
+            raise OrganizerError(f"A worker's copy of {task.model} has other weights than the catalog's.")
+        device = _cluster_workers_device() if task.device == "auto" else task.device
     if task.limit_memory:
-        limit = max(MEMORY_LIMIT, 3 * spec.file_sizes["image-fp32.onnx.data"])
+        limit = max(MEMORY_LIMIT, 3 * spec.file_sizes["image.onnx.data"])
         with suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))
-    return embed(spec, encoder, task.files, task.threads) if encoder else [_measure(spec, *file) for file in task.files]
+    if not task.embeds:
+        return [_measure(spec, *file) for file in task.files]
+    try:
+        return embed(spec, _encoder(task, device), task.files, task.threads)
+    except GpuFailure as error:
+        if task.device != "auto":
+            raise
+        log.warning("This batch goes to the CPU. %s.", error)
+        return embed(spec, _encoder(task, "cpu"), task.files, task.threads)
+
+
+@functools.cache
+def _cluster_workers_device() -> str:
+    gpus = devices.prove("auto") if devices.has_driver() else Gpus([])
+    if gpus.problem:
+        log.warning("A GPU cannot be used. %s.", gpus.problem)
+    return next(iter(gpus.usable), "cpu")
+
+
+def _encoder(task: Task, device: str) -> Encoder:
+    with _loading:
+        return _load(task.model, task.merges, device, task.threads)
 
 
 def _prepared(model: str) -> Spec:
@@ -50,18 +77,16 @@ def _prepared(model: str) -> Spec:
     return prepare.ensure(model)
 
 
-@functools.lru_cache(maxsize=1)
-def _load(model: str, device: str, threads: int) -> tuple[Spec, Encoder]:
-    spec = _prepared(model)
-    if device == "auto":
-        device = "cuda" if devices.has_driver() and devices.count_with_torch() else "cpu"
+@functools.lru_cache(maxsize=2)
+def _load(model: str, merges: bool, device: str, threads: int) -> Encoder:
+    spec = _prepared(model).merging(merges)
     if device == "cpu":
         from organizer.encoder.cpu import CpuEncoder
 
-        return spec, CpuEncoder(spec, threads)
+        return CpuEncoder(spec, threads)
     from organizer.encoder.cuda import CudaEncoder
 
-    return spec, CudaEncoder(spec, device)
+    return CudaEncoder(spec, device)
 
 
 def embed(spec: Spec, encoder: Encoder, files: list[tuple[str, bytes | None]], threads: int) -> list[Outcome]:
@@ -78,10 +103,13 @@ def embed(spec: Spec, encoder: Encoder, files: list[tuple[str, bytes | None]], t
                     decoded.append((len(inputs), found))
                     yield from inputs
 
-    vectors = iter(unit(encoder.encode(frames())))
+    with np.errstate(invalid="ignore"):
+        vectors = iter(unit(encoder.encode(frames())))
 
-    def outcome(frame_count: int, found: Embedded) -> Embedded:
+    def outcome(frame_count: int, found: Embedded) -> Outcome:
         mean = np.mean([next(vectors) for _ in range(frame_count)], 0)
+        if not (np.isfinite(mean).all() and mean.any()):
+            return Failure("the model gave no usable vector for it")
         return replace(found, vector=unit(mean).astype(np.float16).tobytes())
 
     return [each if isinstance(each, Failure) else outcome(*each) for each in decoded]
@@ -105,7 +133,9 @@ def model_input(spec: Spec, frame: Image.Image) -> Image.Image:
 
 def _decode(spec: Spec, path: str, content: bytes | None) -> tuple[list[Pixels], Embedded]:
     """The model's inputs, and everything about the file but its vector."""
+    give_sign_of_life()
     picture = pictures.read(path, max(spec.size), content)
+    give_sign_of_life()
     cover, (width, height) = picture.cover, picture.size
     try:
         own_metadata, facts = embedded.read(content or path, picture.metadata)

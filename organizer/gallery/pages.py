@@ -4,6 +4,7 @@ from flask import Blueprint, abort, g, render_template, request
 
 from organizer.gallery.addresses import PHOTO_ID, known_photo
 from organizer.jobs import browsing
+from organizer.settings.schema import UNSORTED
 from organizer.settings.vocabulary import with_several_values
 
 blueprint = Blueprint("pages", __name__)
@@ -21,7 +22,8 @@ def shelf() -> str:
     if title not in shelves:
         abort(404, "There are no such albums.")
     albums = browsing.albums(g.catalog, g.settings, shelves[title])
-    return render_template("shelf_row.html" if "row" in request.args else "shelf.html", title=title, albums=albums)
+    template = "shelf_row.html" if "row" in request.args else "shelf.html"
+    return render_template(template, title=title, albums=albums, count=sum(each.title != UNSORTED for each in albums))
 
 
 @blueprint.get(f"/details/{PHOTO_ID}")

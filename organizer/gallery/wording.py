@@ -9,10 +9,6 @@ from organizer.settings import values
 from organizer.system.terminal import printable
 
 
-def counted(count: int, noun: str = "photo") -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def date(time: str | None) -> str:
     """As exact as the time is: "1987", "July 1987", or "18 July 1987, 15:00"."""
     year, month, day = [*(time or "")[:10].split("-"), "", ""][:3]

@@ -41,7 +41,7 @@ class Classifiers:
     """Each is built when first asked for, in milliseconds, from the catalog as it then is."""
 
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
-        self.catalog, self.model = catalog, embedding.serving_model(catalog)
+        self.catalog, self.model, self.device = catalog, embedding.serving_model(catalog), settings.device
         attributes = Attributes(settings, catalog.corrections.own_albums())
         self.vocabularies, self._made_up = attributes.vocabularies, attributes.made_up
         self._built: dict[str, Classifier] = {}
@@ -73,7 +73,7 @@ class Classifiers:
             ages = {photo: age for age, photo in enumerate(told)}
             order = np.argsort([ages[photo] for photo in ids.tolist()])
             albums = np.array([told[photo] for photo in ids[order].tolist()])
-            others, library = self._sample
+            others, library = self.sample
             library = library.reshape(-1, found.shape[1])[~np.isin(others, list(told))]
             teaching.teach(classifier, found[order], albums, library)
         return classifier
@@ -91,7 +91,7 @@ class Classifiers:
         adapted, weights_checksum = self._adapted(name), checkpoints.shipped_checksum(self.model)
         labels = adapted.labels if adapted else ""
         # Text scores are calibrated on the library, and a much larger one calibrates them better.
-        size = 0 if weights.shipped(self.model) else int(math.log(len(self._sample.ids) + 1, 2))
+        size = 0 if weights.shipped(self.model) else int(math.log(len(self.sample.ids) + 1, 2))
         definition = Definition(self.model, weights_checksum, self.vocabularies[name].digest(), labels)
         return Criteria(definition, Evidence(digest(sorted(self.corrected(name).items())), size))
 
@@ -105,7 +105,7 @@ class Classifiers:
         if shipped := weights.shipped(self.model):
             return shipped.network
         values = conditioning.built_in_vectors(text_vectors(self.model, prompts.built_in_texts()))
-        photos = self._sample.features if len(self._sample.ids) else self.catalog.vectors.any_one(self.model)
+        photos = self.sample.features if len(self.sample.ids) else self.catalog.vectors.any_one(self.model)
         return Hypernetwork.untrained(Reference.of_library(photos, values))
 
     def _adapted(self, name: str) -> Adapted | None:
@@ -118,5 +118,5 @@ class Classifiers:
         return Classifier.generate(self.starting_network, asked, text_vectors(self.model, asked.texts()))
 
     @cached_property
-    def _sample(self) -> Batch:
+    def sample(self) -> Batch:
         return self.catalog.vectors.sample(self.model, LIBRARY_SAMPLE)

@@ -34,11 +34,10 @@ def clean(catalog: Catalog, settings: Settings) -> Changes:
         for _ in range(ROUNDS):
             writer = _writer(tree, settings)
             changes += writer.write()
-            if not writer.was_overtaken:
+            if not writer.overtaken:
                 break
         tree.remove_root()
         catalog.ledger.unsettle_all()
-        catalog.state.album_sizes = {}
         within_reach, away = _tagged_originals(tagger, settings)
         for tagged in within_reach:
             tagger.untag(tagged)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 
 from organizer.catalog import Catalog
-from organizer.encoder import spec
+from organizer.encoder import merging, spec
 from organizer.library import features
 from organizer.library.facts import Facts
 from organizer.library.formats import Failure
@@ -24,6 +24,15 @@ def serving_model(catalog: Catalog) -> str:
     if not catalog.photos.any_embedded(model):
         raise OrganizerError("No photos are indexed yet. Start with `organizer run --once FOLDER`.")
     return model
+
+
+def encoder(catalog: Catalog, model: str) -> spec.Spec:
+    """The encoder whose vectors agree with the catalog's. One that was begun without token merging goes on without."""
+    if model != merging.MODEL:
+        return spec.ensure(model)
+    if catalog.state.merges_tokens is None and not catalog.photos.any_embedded(model):
+        catalog.state.merges_tokens = True
+    return spec.ensure(model).merging(bool(catalog.state.merges_tokens))
 
 
 def query_photo(catalog: Catalog, photo_id: int) -> QueryPhoto | None:
@@ -46,7 +55,7 @@ def query_photo_from_file(
     from organizer.encoder.cpu import CpuEncoder
     from organizer.encoder.worker import embed
 
-    prepared = spec.ensure(serving_model(catalog))
+    prepared = encoder(catalog, serving_model(catalog))
     (outcome,) = embed(prepared, CpuEncoder(prepared, cores(), brief=True), [(path, content)], 1)
     if isinstance(outcome, Failure):
         raise OrganizerError(f"Cannot read {path}: {outcome.reason}.")
@@ -80,7 +89,7 @@ def embed_labelled(catalog: Catalog, settings: Settings, model: str, paths: Iter
     if not lacking:
         return ids
     with (
-        Dispatcher(settings, spec.ensure(model), len(lacking)) as workers,
+        Dispatcher(settings, encoder(catalog, model), len(lacking)) as workers,
         progress("Reading labelled photos", len(lacking)) as report,
     ):
         for done, (path, outcome) in enumerate(workers.each(list(lacking)), 1):

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 
@@ -14,21 +13,19 @@ from organizer.catalog.queue import Fresh, Result, Waiting
 from organizer.encoder import spec
 from organizer.encoder.dispatch import Dispatcher
 from organizer.encoder.task import Outcome
+from organizer.jobs import embedding
 from organizer.library import formats
 from organizer.library.formats import Failure, Unreadable
 from organizer.library.scan import Stamp
 from organizer.settings.schema import Settings
-from organizer.system.errors import OrganizerError
 from organizer.system.files import digest
 from organizer.system.locks import exclusive
-from organizer.system.processes import call
 from organizer.system.terminal import progress
 
 log = logging.getLogger(__name__)
 
-TRIAL_PHOTOS = 8
 SETTLE_SECONDS = 1.0
-FIRST_PREVIEW_SECONDS = 60
+FIRST_PREVIEW_SECONDS = 12
 SLOWEST_BYTES_PER_SECOND = 5 * 10**6
 
 
@@ -39,9 +36,11 @@ class Tally:
     failed: int = 0
 
 
-def embed_waiting(catalog: Catalog, settings: Settings, preview: Callable[[], object] | None = None) -> Tally:
-    """`preview` is called now and then during a long first index, so that albums can start to show."""
-    tally = Tally()
+def embed_waiting(
+    catalog: Catalog, settings: Settings, tally: Tally | None = None, preview: Callable[[], object] | None = None
+) -> Tally:
+    """Counts on from `tally`. `preview` is called now and then during a long index, so that albums start to show."""
+    tally = tally or Tally()
     with exclusive(catalog.folder, "indexing"):
         if catalog.state.embedding_model != settings.model:
             if catalog.state.embedding_model:
@@ -50,22 +49,12 @@ def embed_waiting(catalog: Catalog, settings: Settings, preview: Callable[[], ob
         if not catalog.photos.any_embedded(catalog.state.model):
             catalog.state.model = settings.model
         if backlog := catalog.queue.count():
-            with Dispatcher(settings, _encoder(catalog, settings, backlog), backlog) as dispatcher:
-                catalog.state.devices = dispatcher.devices
+            encoder, is_untried = embedding.encoder(catalog, settings.model), catalog.state.gpu_problem is None
+            with Dispatcher(settings, encoder, backlog, must_try_gpus=is_untried) as dispatcher:
                 _Run(catalog, settings, dispatcher, tally).finish(backlog, preview)
         # Until now, an earlier model's vectors have gone on serving.
         catalog.state.model = settings.model
     return tally
-
-
-def _encoder(catalog: Catalog, settings: Settings, backlog: int) -> spec.Spec:
-    prepared = spec.ensure(settings.model)
-    if prepared.awaits_trial and backlog >= TRIAL_PHOTOS:
-        waiting = catalog.queue.first(100 * TRIAL_PHOTOS)
-        with suppress(OrganizerError):  # A file that crashes its decoder only puts the trial off.
-            paths = [file.path for file in waiting[:: len(waiting) // TRIAL_PHOTOS or 1]]
-            call("organizer.encoder.trial:decide", prepared, paths)
-    return spec.ensure(settings.model)
 
 
 class _Run:
@@ -87,13 +76,19 @@ class _Run:
         with progress("Indexing", total) as report, self.readers:
             while (was_fed := self._feed(total - self.done - len(self.taken))) or self.in_flight:
                 self._store(self.dispatcher.collect(0 if was_fed else 0.25))
+                self._note_devices()
                 if (now := time.monotonic()) - counted > 2:
                     counted, total = now, self.done + self.catalog.queue.count()
                 report(self.done, max(total, self.done))
-                is_long = self.done > 20 and total - self.done > self.done * FIRST_PREVIEW_SECONDS / (now - started)
+                is_long = self.done and total - self.done > self.done * FIRST_PREVIEW_SECONDS / (now - started)
                 if preview and is_long and now - started > next_preview:
                     preview()
                     next_preview = 4 * (time.monotonic() - started)
+
+    def _note_devices(self) -> None:
+        self.catalog.state.devices = self.dispatcher.devices
+        if (problem := self.dispatcher.machine.problem) is not None:
+            self.catalog.state.gpu_problem = problem
 
     def _feed(self, backlog: int) -> bool:
         """Take up the next few files if a worker has room. Returns whether there were any."""

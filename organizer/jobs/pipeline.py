@@ -6,11 +6,13 @@ A stage's module is imported when its turn comes, so that a command never waits 
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from organizer.catalog import Catalog
 from organizer.jobs import guarding, user_changes
+from organizer.jobs.reach import Reach
 from organizer.settings import choosing
 from organizer.settings.schema import Configuration
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 class Stage(enum.Flag):
     MOVES = enum.auto()
     """Take in the links that the user has moved. Every stage that depends on corrections implies it."""
+    FIRST_ALBUMS = enum.auto()
+    """Write albums early: before a large library is first scanned, and now and then during a long index."""
     SCAN = enum.auto()
     RETRY = enum.auto()
     """Queue the failed files again, even those that seem to be damaged for good."""
@@ -58,14 +62,13 @@ def run(
     settings: Configuration,
     stages: Stage,
     *,
+    reach: Reach = Reach.EFFECTS,
     edit: Callable[[], int] | None = None,
     labels: Path | None = None,
-    on_partial_index: Callable[[], object] | None = None,
 ) -> Report:
     """Run some stages, always in this order. Each takes its own lock, and resumes if it was killed.
 
     `edit` makes or undoes corrections. It follows the user's earlier moves, so that the later act wins.
-    `on_partial_index` is called now and then during a long index, so that albums can start to show.
     """
     report = Report()
     if stages & ~Stage.MOVES:
@@ -77,6 +80,14 @@ def run(
         with user_changes.taken_in(catalog, settings):
             report.edited = edit() if edit else 0
 
+    show_albums, tally = partial(run, catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS), None
+    if Stage.FIRST_ALBUMS in stages and not (
+        catalog.photos.any_embedded() or user_changes.has_albums(catalog, settings)
+    ):
+        from organizer.jobs import scanning
+
+        if scanning.glance(catalog, settings):
+            tally = run(catalog, settings, Stage.EMBED | Stage.ALBUMS).indexed
     if Stage.SCAN in stages:
         from organizer.jobs import scanning
 
@@ -86,7 +97,9 @@ def run(
     if Stage.EMBED in stages:
         from organizer.jobs import indexing
 
-        report.indexed = indexing.embed_waiting(catalog, settings, on_partial_index)
+        report.indexed = indexing.embed_waiting(
+            catalog, settings, tally, show_albums if Stage.FIRST_ALBUMS in stages else None
+        )
     if Stage.MEASURE in stages:
         from organizer.jobs import measuring
 
@@ -112,5 +125,5 @@ def run(
     if Stage.ALBUMS in stages or (Stage.ALBUMS_IF_WANTED in stages and user_changes.wants_albums(catalog, settings)):
         from organizer.jobs import regrouping
 
-        report.albums = regrouping.regroup(catalog, settings)  # Classifies, plans and writes.
+        report.albums = regrouping.regroup(catalog, settings, reach)  # Classifies, plans and writes.
     return report

@@ -8,13 +8,17 @@ from datetime import datetime
 import msgspec
 
 from organizer import __version__
-from organizer.albums import inspection, moves, plan, tags
+from organizer.albums import inspection, moves, tags
 from organizer.albums.plan import Plan
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
 from organizer.catalog import Catalog
-from organizer.jobs import checkpoints, classifying, saved_searches, training, user_changes
+from organizer.catalog.outdated import URGENT, Need
+from organizer.catalog.state import Regrouped
+from organizer.jobs import checkpoints, classifying, planning, saved_searches, training, user_changes
 from organizer.jobs.classifiers import digest
+from organizer.jobs.classifying import Changed
+from organizer.jobs.reach import SMALL_LIBRARY, Reach
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
 from organizer.system.files import is_within_any
@@ -23,6 +27,8 @@ log = logging.getLogger(__name__)
 
 ROUNDS = 3
 """How often a regroup starts again because the user has changed the tree meanwhile. The next one does the rest."""
+GROWTH = 1.1
+"""A library that has grown by this factor may lean another way, so all of it is classified again."""
 
 
 @dataclass
@@ -44,38 +50,41 @@ class Preview:
         return preview
 
 
-def regroup(catalog: Catalog, settings: Settings) -> Changes:
+def regroup(catalog: Catalog, settings: Settings, reach: Reach) -> Changes:
     changes, state = Changes(), catalog.state
     if not catalog.photos.any_embedded():
         return changes
     with user_changes.album_tree(catalog, settings) as tree:
-        taken = _look(tree, settings)
+        taken, advised = _look(tree, settings, reach), {*state.advice.values(), *state.search_advice}
         if catalog.photos.any_shown():
             training.renew(catalog, settings)
+        if reach > Reach.PHOTOS:
+            catalog.index.refresh(state.model)
         for _ in range(ROUNDS):
-            if state.regrouped_from == (inputs := _inputs(catalog, settings)):
-                catalog.index.refresh(state.model)
+            if not (work := _Round(catalog, settings, reach)).is_needed:
                 break
-            wanted = _plan(catalog, settings)
-            writer = Writer(tree, settings.albums, wanted, known_tags(catalog, settings), taken.missing)
+            writer = Writer(tree, settings.albums, work.plan(), known_tags(catalog, settings), taken.missing)
             changes += writer.write()
-            state.album_sizes, state.regrouped_from = dict(wanted.counts), inputs
-            taken = user_changes.take_in(tree, settings)
-            if not (writer.was_overtaken or taken.corrections):
+            work.finish(writer)
+            taken, reach = user_changes.take_in(tree, settings), min(reach, Reach.EFFECTS)
+            if not (writer.overtaken or taken.corrections):
                 break
         state.last_regroup = datetime.now().astimezone().isoformat(timespec="seconds")
-    for line in state.advice:
-        log.warning("%s", line)
+    for line in (*state.advice.values(), *state.search_advice):
+        if reach > Reach.PHOTOS or line not in advised:
+            log.warning("%s", line)
     return changes
 
 
-def preview(catalog: Catalog, settings: Settings) -> Preview:
+def preview(catalog: Catalog, settings: Settings, reach: Reach) -> Preview:
     """What a regroup would do to the tree. Neither the tree nor the catalog changes."""
     if not catalog.photos.any_embedded():
         return Preview()
     with user_changes.album_tree(catalog, settings) as tree, catalog.rehearsal():
-        missing = _look(tree, settings).missing
-        return Preview.of(Writer(tree, settings.albums, _plan(catalog, settings), set(), missing))
+        missing = _look(tree, settings, reach).missing
+        if not (work := _Round(catalog, settings, reach)).is_needed:
+            return Preview(kept={entry.place: entry.kept for entry in catalog.ledger.kept() if entry.kept})
+        return Preview.of(Writer(tree, settings.albums, work.plan(), set(), missing))
 
 
 def known_tags(catalog: Catalog, settings: Settings) -> set[str]:
@@ -86,37 +95,76 @@ def known_tags(catalog: Catalog, settings: Settings) -> set[str]:
     return tags.spellings((name, value) for name in names for value in (*values[name], UNSORTED))
 
 
-def _look(tree: Tree, settings: Settings) -> moves.TakenIn:
+def _look(tree: Tree, settings: Settings, reach: Reach) -> moves.TakenIn:
     catalog, offline = tree.catalog, tree.catalog.state.offline
     catalog.photos.prefer(settings.albums.prefer)
-    taken = user_changes.take_in(tree, settings)
-    inspection.notice_edited_sidecars(tree)
-    if settings.albums.tags == "originals":
+    taken = user_changes.take_in(tree, settings, verify=reach == Reach.LIBRARY)
+    if reach > Reach.PHOTOS:
+        inspection.notice_edited_sidecars(tree)
+    # Scans notice a deleted sidecar too, so a large library can leave it to them.
+    if settings.albums.tags == "originals" and (reach == Reach.LIBRARY or catalog.photos.last_id() <= SMALL_LIBRARY):
         paths = (f"{path}.xmp" for path in catalog.sidecars.tagged_paths())
         online = (path for path in paths if not is_within_any(path, offline))
         catalog.sidecars.record(dict.fromkeys(catalog.sidecars.among(p for p in online if not os.path.lexists(p))))
     return taken
 
 
-def _inputs(catalog: Catalog, settings: Settings) -> str:
-    """Changes whenever the plan might."""
+class _Round:
+    """Decides how much of the library one pass must cover, and records what it has covered."""
+
+    def __init__(self, catalog: Catalog, settings: Settings, reach: Reach) -> None:
+        self.catalog, self.settings, state = catalog, settings, catalog.state
+        count, last_photo, before = state.changes, catalog.photos.last_id(), state.regrouped
+        self._now = now = Regrouped(_layout(catalog, settings), count, count, catalog.checkpoints.current(), last_photo)
+        self._needs = URGENT if reach == Reach.PHOTOS else tuple(Need)
+        # After a crash, any link may be half written.
+        self._is_whole = not before or before.layout != now.layout or state.is_writing
+        self._follows_corrections = self._classifies_all = self.is_needed = True
+        if self._is_whole or not before:
+            return
+        if reach == Reach.LIBRARY:
+            self._is_whole = self.is_needed = before.changes_when_whole != count
+            return
+        self.is_needed = bool(catalog.outdated.last_urgent()) or (reach == Reach.EFFECTS and before.changes != count)
+        self._follows_corrections = reach == Reach.EFFECTS or last_photo <= SMALL_LIBRARY
+        has_moved_on = before.checkpoint != now.checkpoint or last_photo > GROWTH * before.last_photo
+        self._classifies_all = self._follows_corrections and has_moved_on
+        now.changes_when_whole = before.changes_when_whole
+        if reach == Reach.PHOTOS:
+            now.changes = before.changes
+        if not self._classifies_all:
+            now.checkpoint, now.last_photo = before.checkpoint, before.last_photo
+
+    def plan(self) -> Plan:
+        catalog, settings, outdated = self.catalog, self.settings, self.catalog.outdated
+        if self._is_whole:
+            catalog.state.regrouped, self._needs = None, tuple(Need)
+            catalog.index.refresh(catalog.state.model, verify=True)
+        new, last_batch = outdated.read([Need.CLASSIFYING]), catalog.state.last_batch
+        changed = None if self._classifies_all else Changed(outdated.read(self._needs).photo_ids, new.photo_ids)
+        classified = classifying.classify(catalog, settings, changed, follow_corrections=self._follows_corrections)
+        catalog.assignments.record(classified, last_batch if self._follows_corrections else None)
+        outdated.mark(() if self._is_whole else new.photo_ids, Need.FILING, is_news=False)
+        outdated.clear(new)
+
+        self._marks = outdated.read([need for need in self._needs if need != Need.CLASSIFYING])
+        searches, catalog.state.search_advice = saved_searches.members(catalog, settings)
+        if self._is_whole:
+            return planning.for_library(catalog, settings, searches)
+        kept = {each.photo_id for group in (catalog.ledger.kept(), catalog.sidecars.kept()) for each in group}
+        return planning.for_photos(
+            catalog, settings, self._marks.photo_ids | (kept if Need.REPAIR in self._needs else set()), searches
+        )
+
+    def finish(self, writer: Writer) -> None:
+        self.catalog.outdated.mark(writer.overtaken, Need.FILING)
+        self.catalog.outdated.mark(writer.unfinished, Need.REPAIR, is_news=False)
+        self.catalog.outdated.clear(self._marks)
+        self.catalog.state.regrouped = self._now
+
+
+def _layout(catalog: Catalog, settings: Settings) -> str:
+    """Changes whenever any photo's links might."""
     model, keys = catalog.state.model, {key: getattr(settings, key) for key in Settings.__struct_fields__}
     weights = checkpoints.shipped_checksum(model)
-    return digest((__version__, catalog.state.changes, model, weights, msgspec.to_builtins(keys)))
-
-
-def _plan(catalog: Catalog, settings: Settings) -> Plan:
-    shown, model, last_batch = catalog.photos.shown_ids(), catalog.state.model, catalog.state.last_batch or 0
-    ids = catalog.vectors.shown_ids(model)
-    if not len(ids):
-        return Plan()
-    catalog.index.refresh(model, verify=True)
-    classified = classifying.classify(catalog, settings, ids)
-    catalog.assignments.record(classified, last_batch)
-    # A photo that only a new model has embedded waits until that model serves.
-    placed = sorted(set(shown) & set(ids.tolist()).union(*(each.stored for each in classified.values())))
-    values = {name: [each.values.get(photo, UNSORTED) for photo in placed] for name, each in classified.items()}
-    searches, advice = saved_searches.members(catalog, settings)
-    catalog.state.advice += advice
-    years = catalog.descriptions.values("year") if settings.albums.year_folders else {}
-    return plan.make(settings, placed, values, searches, years, Attributes(settings).several)
+    return digest((__version__, catalog.state.sweeping_changes, model, weights, msgspec.to_builtins(keys)))

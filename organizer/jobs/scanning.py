@@ -14,6 +14,9 @@ from organizer.system.locks import exclusive
 
 log = logging.getLogger(__name__)
 
+GLANCED_AT, FIRST_PHOTOS = 2000, 40
+"""The first albums get so many photos, picked evenly from the first files that a walk finds."""
+
 
 def look(catalog: Catalog, settings: Settings) -> tuple[Listing, list[str]]:
     """Walk the library, and find which folders are offline. What it finds is not recorded."""
@@ -46,6 +49,19 @@ def scan_library(catalog: Catalog, settings: Settings) -> None:
         log.warning("%s is offline. Its photos stay in the catalog and the albums.", folder)
 
 
+def glance(catalog: Catalog, settings: Settings) -> bool:
+    """Queue a few photos of a library that is large and has never been scanned. Returns whether it is one."""
+    if catalog.queue.first(1):
+        return False
+    found = scan.walk(catalog.roots.rules(settings), limit=GLANCED_AT).files
+    if len(found) < GLANCED_AT:
+        return False
+    pictures, sidecars = _split(found)
+    catalog.photos.prefer(settings.albums.prefer)
+    admit(catalog, [*list(pictures)[:: len(pictures) // FIRST_PHOTOS + 1], *sidecars])
+    return True
+
+
 def admit(catalog: Catalog, paths: list[str]) -> bool:
     """Record the nominated paths that are plain files. Returns False if the rest call for a scan."""
     seen = {}
@@ -63,7 +79,7 @@ def admit(catalog: Catalog, paths: list[str]) -> bool:
 
 def _had_files(catalog: Catalog, folder: str) -> bool:
     """The path may also be that of a link to a single photo."""
-    return bool(catalog.files.at(folder).stamp or catalog.files.within(folder))
+    return bool(catalog.files.at(folder).stamp or catalog.files.any_within(folder))
 
 
 def _split(seen: Mapping[str, Stamp]) -> tuple[dict[str, Stamp], dict[str, Stamp]]:

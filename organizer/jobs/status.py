@@ -1,5 +1,6 @@
 """What is indexed, waiting, failed and offline."""
 
+import os
 from datetime import datetime
 from typing import Any
 
@@ -7,6 +8,7 @@ from cronsim import CronSim
 
 from organizer.catalog import Catalog
 from organizer.settings.schema import Configuration
+from organizer.system.files import is_within_any
 from organizer.system.locks import attempt
 
 
@@ -14,26 +16,47 @@ def status(catalog: Catalog, settings: Configuration) -> dict[str, Any]:
     with attempt(catalog.folder, "daemon") as is_free:
         is_running = not is_free
     upcoming, state = next(CronSim(settings.schedule.regroup, datetime.now().astimezone())), catalog.state
-    kept = [(entry.place, entry.kept) for entry in catalog.ledger.kept()]
-    kept += [(f"{tagged.path}.xmp", tagged.kept) for tagged in catalog.sidecars.kept()]
     return {
         "photos": catalog.files.count_indexed(),
         "pending": catalog.queue.count(parked_too=True),
         "unmeasured": len(catalog.photos.unmeasured_ids()),
-        "advice": state.advice,
+        "advice": [*state.advice.values(), *state.search_advice],
         "failed": [{"path": path, "reason": reason} for path, reason in catalog.queue.failures().items()],
         "passed_over": state.passed_over,
-        "offline": state.offline,
-        "kept": [{"path": path, "reason": reason} for path, reason in kept],
+        "offline": _offline(catalog, settings),
+        "kept": [{"path": path, "reason": reason} for path, reason in kept(catalog).items()],
         "configuration": None if settings.source.content is None else settings.source.path,
         "library": catalog.roots.current(settings),
         "albums": settings.albums.path,
-        "album_sizes": state.album_sizes,
+        "album_sizes": catalog.ledger.album_sizes(),
         "model": state.model or settings.model,
         "checkpoint": catalog.checkpoints.current(),
         "corrections": catalog.corrections.count(),
         "devices": state.devices,
+        "gpu_problem": state.gpu_problem or None,
         "daemon": is_running,
         "last_regroup": state.last_regroup,
         "next_regroup": upcoming.isoformat() if is_running else None,
     }
+
+
+def kept(catalog: Catalog) -> dict[str, str]:
+    """The links and sidecars that must be left alone, each with the reason."""
+    links = {entry.place: entry.kept or "" for entry in catalog.ledger.kept()}
+    return links | {f"{tagged.path}.xmp": tagged.kept or "" for tagged in catalog.sidecars.kept()}
+
+
+def _offline(catalog: Catalog, settings: Configuration) -> list[str]:
+    """What the last scan found, and any library folder that has gone since or was never there."""
+    known = catalog.state.offline
+
+    def is_away(root: str) -> bool:
+        try:
+            with os.scandir(root) as entries:
+                return not any(entries) and catalog.files.any_within(root)  # An empty mount point.
+        except OSError:
+            return True
+
+    return sorted(
+        [*known, *filter(is_away, (r for r in catalog.roots.current(settings) if not is_within_any(r, known)))]
+    )

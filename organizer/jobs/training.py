@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,7 @@ class Report:
     accepted: bool = True
     photos: int = 0
     labels: int = 0
+    corrections: int = 0
     held_out: dict[str, tuple[float, float]] = field(default_factory=dict)
     """Accuracy before and after."""
     changed: dict[str, float] = field(default_factory=dict)
@@ -108,11 +110,12 @@ def _train(catalog: Catalog, settings: Settings, given: list[Labelled]) -> Repor
     log.info("Training on %d photos", len(ids))
     present = set(ids.tolist())
     answers = {name: {p: taught[p] for p in taught if p in present} for name, (taught, _) in splits.items()}
-    network = _fit(before, ids.tolist(), photos, answers, devices.choose(settings.device)[0])
+    network = _fit(before, ids.tolist(), photos, answers, settings.device)
     adapted = {name: _describe(before, name, known, answers[name]) for name in names}
     after = {name: before.build(name, network, adapted[name].values) for name in names}
 
     report = Report(catalog.checkpoints.current(), photos=len(ids), labels=len(known))
+    report.corrections = sum(len(before.corrected(name)) for name in names)
     gains = []
     for name, (_, held_out) in splits.items():
         report.changed[name] = percent(np.array(_likeliest(before[name], photos)) != _likeliest(after[name], photos))
@@ -132,7 +135,7 @@ def _train(catalog: Catalog, settings: Settings, given: list[Labelled]) -> Repor
 
 
 def _fit(
-    classifiers: Classifiers, ids: list[int], photos: Floats, answers: dict[str, Answers], device: str
+    classifiers: Classifiers, ids: list[int], photos: Floats, answers: dict[str, Answers], device_setting: str
 ) -> Hypernetwork:
     """Every training starts from the shipped network, so errors cannot build up from one week to the next."""
     start, targets = classifiers.starting_network, []
@@ -143,10 +146,18 @@ def _fit(
         # Labels seldom show what does not belong. Teaching them first gives the unlabelled photos sound targets.
         taught = classifiers.build(name, start, filed={photo: albums[0] for photo, albums in told.items()})
         targets.append(adaptation.targets(taught, given, photos, neighbours, [told.get(photo, ()) for photo in ids]))
-    network: Hypernetwork = call(
-        "organizer.attributes.training:train", start, photos, targets, adaptation.SCHEDULE, device
-    )
-    return network
+    descend = partial(call, "organizer.attributes.training:train", start, photos, targets, adaptation.SCHEDULE)
+    network: Hypernetwork | None = None
+    gpus, problem = devices.find(device_setting)
+    for gpu in gpus[:1]:
+        try:
+            network = descend(gpu)
+        except OrganizerError as error:
+            problem = str(error).rstrip(".")
+    classifiers.catalog.state.gpu_problem = problem
+    if problem and not network:
+        log.warning("A GPU cannot be used, so training runs on the CPU. %s.", problem)
+    return network or descend("cpu")
 
 
 def _read_labels(catalog: Catalog, settings: Settings, source: Path) -> list[Labelled]:

@@ -33,6 +33,11 @@ def wants_albums(catalog: Catalog, settings: Settings) -> bool:
     return _tree(catalog, settings.albums.path).is_wanted()
 
 
+def has_albums(catalog: Catalog, settings: Settings) -> bool:
+    marker = _tree(catalog, settings.albums.path).marker
+    return bool(marker and not marker.is_cleaned)
+
+
 @contextmanager
 def taken_in(catalog: Catalog, settings: Settings) -> Iterator[None]:
     """Take in the moves so far, so that what the block does counts as later.
@@ -50,11 +55,14 @@ def taken_in(catalog: Catalog, settings: Settings) -> Iterator[None]:
             catalog.state.moves_known_until = time.time()
 
 
-def take_in(tree: "Tree", settings: Settings, *, thorough: bool = False) -> "TakenIn":
-    """The caller holds the tree's lock. `thorough` also searches the whole tree for links of ours that no list has."""
+def take_in(tree: "Tree", settings: Settings, *, verify: bool = False, thorough: bool = False) -> "TakenIn":
+    """The caller holds the tree's lock.
+
+    `verify` takes no folder on trust. `thorough` also searches the whole tree for links of ours that no list has.
+    """
     if (earlier := tree.catalog.state.tree) and earlier != tree.root:
         _leave(_tree(tree.catalog, earlier), settings)
-    return _take_in(tree, settings, thorough=thorough)
+    return _take_in(tree, settings, verify=verify or thorough, thorough=thorough)
 
 
 def _leave(earlier: "Tree", settings: Settings) -> None:
@@ -62,21 +70,21 @@ def _leave(earlier: "Tree", settings: Settings) -> None:
     from organizer.albums import manifest
 
     if earlier.marker and not earlier.is_foreign():
-        _take_in(earlier, settings)
+        _take_in(earlier, settings, verify=True)
         log.info("The albums in %s stay as they are, and are no longer updated.", earlier.root)
         if not (manifest.is_current(earlier) or earlier.catalog.is_rehearsing):
             with suppress(OSError):
                 manifest.rewrite(earlier)
 
 
-def _take_in(tree: "Tree", settings: Settings, *, thorough: bool = False) -> "TakenIn":
+def _take_in(tree: "Tree", settings: Settings, *, verify: bool, thorough: bool = False) -> "TakenIn":
     from organizer.albums import adoption, moves
 
     adoption.adopt(tree, settings.albums)
     if thorough:
         adoption.claim_unlisted(tree, settings.albums)
     several = vocabulary.with_several_values(settings)
-    found = moves.take_in(tree, expects_sidecars=settings.albums.tags == "albums", several=several)
+    found = moves.take_in(tree, expects_sidecars=settings.albums.tags == "albums", several=several, verify=verify)
     if found.corrections and not tree.catalog.is_rehearsing:
         log.info("Recorded %d corrections from photos moved between albums", found.corrections)
     return found

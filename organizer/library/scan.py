@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import json
+import math
 import os
 import re
 import stat
@@ -144,8 +145,9 @@ def is_listed(name: str) -> bool:
     return (ending := formats.extension(name)) in formats.KNOWN or ending in formats.SIDECARS
 
 
-def walk(rules: Rules) -> Listing:
-    return _Walk(rules, rules.roots).run()
+def walk(rules: Rules, limit: float = math.inf) -> Listing:
+    """It stops once it has `limit` files."""
+    return _Walk(rules, rules.roots, limit).run()
 
 
 def holds_photos(folder: str, rules: Rules) -> bool:
@@ -157,8 +159,8 @@ def holds_photos(folder: str, rules: Rules) -> bool:
 class _Walk:
     """Lists folders on a thread. One that stops answering keeps that thread, and another takes over."""
 
-    def __init__(self, rules: Rules, starts: list[str]) -> None:
-        self.rules = rules
+    def __init__(self, rules: Rules, starts: list[str], limit: float = math.inf) -> None:
+        self.rules, self.limit = rules, limit
         self.listing = Listing()
         self.waiting: list[tuple[str, int | None]] = [(root, None) for root in reversed(starts)]
         self.visited: set[tuple[int, int]] = set()
@@ -180,7 +182,7 @@ class _Walk:
             self.listing.unreachable.add(self.current)
 
     def _drain(self) -> None:
-        while self.waiting:
+        while self.waiting and len(self.listing.files) < self.limit:
             path, parent_device = self.waiting.pop()
             self.current = path
             try:
@@ -217,10 +219,13 @@ class _Walk:
                 self.listing.empty.add(path)
 
     def _list(self, path: str) -> tuple[dict[str, Stamp], list[str], bool]:
-        files, deeper, is_empty, is_tree = {}, [], True, False
+        files: dict[str, Stamp] = {}
+        deeper, is_empty, is_tree = [], True, False
         with os.scandir(path) as entries:
             for entry in entries:
                 self.steps += 1
+                if len(files) >= self.limit:
+                    break
                 is_tree |= entry.name == TREE_MARKER
                 if self.rules.excludes(entry.path, entry.name):
                     continue

@@ -1,6 +1,5 @@
 """Finds the photos that pass filters on album, folder and date."""
 
-import difflib
 import logging
 import os
 from collections.abc import Callable, Mapping
@@ -12,7 +11,7 @@ from organizer.settings import values
 from organizer.settings.filters import COMPARISONS, Condition, Filters
 from organizer.settings.schema import UNSORTED
 from organizer.settings.values import REJECTED, fold
-from organizer.system.errors import UsageError, unknown
+from organizer.system.errors import UsageError, suggestion, unknown
 
 log = logging.getLogger(__name__)
 
@@ -84,10 +83,8 @@ def _meant(condition: Condition, known: set[str], *, is_closed: bool) -> set[str
             found = {value for value, own in plain.items() if words and f" {words} " in f" {own} "}
     if not found:
         containing = sorted(value for value in known if typed in fold(value).split())
-        nearest = containing or difflib.get_close_matches(condition.value, known, n=1)
-        log.info(
-            "No photo has the %s '%s'.%s", name, condition.value, f" Did you mean '{nearest[0]}'?" if nearest else ""
-        )
+        hint = f" Did you mean '{containing[0]}'?" if containing else suggestion(condition.value, known)
+        log.info("No photo has the %s '%s'.%s", name, condition.value, hint)
     return found
 
 

@@ -11,7 +11,7 @@ import yaml
 
 from organizer.settings.schema import UNSORTED, AttributeSettings, Settings
 from organizer.settings.values import fold
-from organizer.system.errors import UsageError, unknown
+from organizer.system.errors import UsageError, suggestion, unknown
 from organizer.system.files import bundled
 
 RESERVED = ("place", "country", "year", "month")
@@ -104,8 +104,7 @@ def standardise(attributes: dict[str, AttributeSettings]) -> dict[str, Attribute
 
 def _needs_values(given: str, attribute: AttributeSettings) -> UsageError:
     """The message ends with a line to paste, so it suits both a typing error and a new attribute."""
-    nearest = difflib.get_close_matches(fold(given), [*built_in(), *RECORDED], n=1, cutoff=0.75)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    hint = suggestion(fold(given), [*built_in(), *RECORDED])
     key = yaml.safe_dump(given, allow_unicode=True, width=math.inf).splitlines()[0]
     values = yaml.safe_dump(list(attribute.add), allow_unicode=True, width=math.inf, default_flow_style=True).strip()
     advice = (

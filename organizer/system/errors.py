@@ -17,6 +17,7 @@ class UsageError(OrganizerError):
     exit_status = 2
 
 
+MISSPELT_FROM = 0.75
 EXPECTED = (OrganizerError, OSError, sqlite3.Error)
 
 
@@ -35,6 +36,11 @@ def describe(error: BaseException) -> str:
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """An error that suggests the nearest valid name and lists them all."""
     choices = list(known)
-    nearest = difflib.get_close_matches(name.casefold(), choices, n=1, cutoff=0.5)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    return UsageError(f"Unknown {kind} '{name}'.{hint} Known: {', '.join(choices)}.")
+    return UsageError(f"Unknown {kind} '{name}'.{suggestion(name, choices)} Known: {', '.join(choices)}.")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A question that begins with a space, if the name looks like a slip for a known one. Mere likeness misleads."""
+    spellings = {each.casefold(): each for each in known}
+    nearest = difflib.get_close_matches(name.casefold(), spellings, n=1, cutoff=MISSPELT_FROM)
+    return f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""

@@ -19,6 +19,10 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
+def counted(count: int, noun: str = "photo") -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def file_size(count: int) -> str:
     return f"{count / 10**6:.1f} MB" if count >= 10**6 else f"{count / 1000:.0f} kB"
 

@@ -1,0 +1,136 @@
+"""Albums follow a few photos without a look at the rest, and come out as if everything had been looked at."""
+
+import os
+import random
+import shutil
+from unittest import mock
+
+import pytest
+
+from organizer.albums import inspection, plan
+from organizer.catalog.searcher import Searcher
+from organizer.jobs import indexing, regrouping, scanning
+from organizer.jobs.pipeline import Stage
+from organizer.jobs.reach import Reach
+from tests.workspace import PAINTS, paint, wait_for
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr(regrouping, "SMALL_LIBRARY", 0)
+    monkeypatch.setattr(regrouping, "GROWTH", 100)
+    monkeypatch.setattr(inspection, "LARGE_TREE", 0)
+
+
+def follow(space):
+    return space.through(Stage.ALBUMS, reach=Reach.PHOTOS).albums
+
+
+def tree(space):
+    return {str(path): path.is_file() and path.read_bytes() for path in space.albums.glob("*/**/*")}
+
+
+def test_a_new_photo_and_a_correction_touch_no_other_photo_and_list_no_folder(space, as_if_large):
+    with (
+        mock.patch.object(plan, "make", wraps=plan.make) as planned,
+        mock.patch.object(inspection, "_list", wraps=inspection._list) as listed,
+        mock.patch.object(Searcher, "blocks") as swept,
+    ):
+        space.add("red2.jpg")
+        space.sync()
+        space.label("red0.jpg", "color", "blue")
+        follow(space)
+    assert space.links() == ["blue/blue0.jpg", "blue/blue1.jpg", "blue/red0.jpg", "red/red1.jpg", "red/red2.jpg"]
+    assert [len(call.args[1]) for call in planned.call_args_list] == [1, 1]
+    assert not (listed.called or swept.called)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_changes_leave_the_tree_that_a_whole_regroup_would(empty, as_if_large, seed):
+    """Every photo is corrected, so that nothing rests on the model's leanings."""
+    chance, names = random.Random(seed), [f"{color}{n}.jpg" for color in PAINTS for n in range(4)]
+    options = {"color": ["red", "blue"], "style": ["photo", "sketch"], "people": ["Anna", "Ben", "unsorted"]}
+    empty.configure(
+        attributes=["color", "people"],
+        combine=[["color", "style"], ["people", "color"]],
+        searches={"sketches": {"where": ["style=sketch"]}},
+        albums={"year_folders": bool(seed % 2)},
+    )
+    for _ in range(25):
+        if (photo := empty.library / chance.choice(names)).exists() and chance.random() < 0.4:
+            photo.unlink()
+            empty.index()
+        else:
+            is_new = not photo.exists() and empty.add(photo.name) and empty.index()
+            for name in options if is_new else [chance.choice(list(options))]:
+                empty.label(photo.name, name, chance.choice(options[name]))
+        follow(empty)
+        followed = tree(empty)
+        empty.sql("DELETE FROM state WHERE key = 'regrouped'")
+        empty.regroup()
+        assert tree(empty) == followed
+
+
+def test_similar_photos_follow_at_the_next_regroup_and_return_with_an_undo(full, as_if_large):
+    before = full.links()
+    for seed in range(4):
+        batch = full.label(f"red{seed}.jpg", "color", "pink")
+        follow(full)
+    assert [link for link in full.links() if "pink/red" in link] == [f"pink/red{seed}.jpg" for seed in range(4)]
+    full.regroup()
+    assert "pink/red5.jpg" in full.links()
+    with full.catalog() as catalog:
+        for each in range(batch, batch - 4, -1):
+            catalog.corrections.undo_batch(each)
+    follow(full)
+    assert full.links() == before
+
+
+def test_a_link_that_is_on_its_way_to_another_album_is_not_written_again_meanwhile(space):
+    parked = (space.albums / "color/red/red0.jpg").rename(space.root / "red0.jpg")
+    space.add("green0.jpg")
+    space.index()
+    follow(space)
+    assert "red/red0.jpg" not in space.links()
+    parked.rename(space.albums / "color/blue/red0.jpg")
+    follow(space)
+    assert space.corrections() == [("color", "blue")]
+
+
+@pytest.mark.parametrize("hidden_in", [["red"], ["blue"], ["red", "blue"]], ids=" ".join)
+def test_a_move_that_hid_among_our_own_changes_still_counts(space, as_if_large, hidden_in):
+    with space.catalog() as catalog:
+        ours = inspection.changed_by_us(
+            mock.Mock(catalog=catalog, root=space.albums), [f"color/{a}" for a in hidden_in]
+        )
+        with ours:
+            (space.albums / "color/red/red0.jpg").rename(space.albums / "color/blue/red0.jpg")
+    space.through(Stage.ALBUMS, reach=Reach.LIBRARY if len(hidden_in) == 2 else Reach.PHOTOS)
+    assert space.corrections() == [("color", "blue")]
+
+
+def test_the_daemon_files_new_photos_and_moved_links_without_its_schedule(space):
+    space.configure(schedule={"regroup": "0 0 29 2 *"}, attributes=["color", "style"])
+    with space.started("run"):
+        wait_for(lambda: "Regrouped" in space.log.read_text())
+        space.add("green0.jpg")
+        wait_for(lambda: "green/green0.jpg" in space.links(), 60)
+        wait_for(lambda: "Updated" in space.log.read_text())
+        (space.albums / "color/red/red0.jpg").rename(space.albums / "color/blue/red0.jpg")
+        wait_for((space.albums / "color/blue/red0.jpg.xmp").exists, 60)
+        assert space.corrections() == [("color", "blue")]
+        (space.library / "red1.jpg").unlink()
+        wait_for(lambda: not os.path.lexists(space.albums / "color/red/red1.jpg"), 60)
+    assert space.log.read_text().count("Regrouped") == 1
+
+
+def test_a_large_library_has_albums_before_it_has_been_scanned(empty, monkeypatch):
+    shutil.rmtree(empty.data)
+    for seed in range(12):
+        paint(empty.library / f"{seed % 3}/{seed}.jpg", "green", seed)
+    monkeypatch.setattr(scanning, "GLANCED_AT", 6)
+    monkeypatch.setattr(scanning, "FIRST_PHOTOS", 3)
+    counts, scan = [], scanning.scan_library
+    monkeypatch.setattr(scanning, "scan_library", lambda *given: (counts.append(len(empty.links())), scan(*given)))
+    report = empty.through(Stage.FIRST_ALBUMS | Stage.INDEX | Stage.ALBUMS)
+    assert (counts, report.indexed, len(empty.links())) == ([3], indexing.Tally(embedded=12), 12)
