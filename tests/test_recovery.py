@@ -17,7 +17,7 @@ from tests.workspace import paint
 
 def test_migrations_make_the_tables_in_a_private_folder(tmp_path):
     database = opening.open_database(tmp_path / "data")
-    with database.writing() as connection:
+    with migrate.transaction(database) as connection:
         # The full-text index is a virtual table, with further tables of SQLite's own.
         plain = {"include_object": lambda _, name, *rest: not (name or "").startswith("words")}
         assert compare_metadata(MigrationContext.configure(connection, opts=plain), tables.metadata) == []

@@ -1,5 +1,6 @@
 """Keeps each photo's sidecars up to date, in the albums or beside the originals as `albums.tags` says."""
 
+import os
 from collections.abc import Set
 from contextlib import suppress
 
@@ -55,7 +56,8 @@ class Tagging:
     def _users_sidecars(self, photo: Photo) -> tuple[list[xmp.Document], bool]:
         """Those beside the original that can be read, and whether all were there."""
         documents, is_whole = [], True
-        for path in self.catalog.sidecars.among(sidecars.beside(photo.path)):
+        has_any = self.catalog.sidecars.any_within(os.path.dirname(photo.path))
+        for path in self.catalog.sidecars.among(sidecars.beside(photo.path)) if has_any else ():
             content = None
             with suppress(OSError, ValueError):
                 if (content := sidecars.read(path)) and sidecars.is_edited(content):

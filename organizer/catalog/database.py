@@ -1,22 +1,18 @@
 """The connection that the catalog's subjects share.
 
-Writes go through SQLAlchemy. Reads are plain SQL on the same connection, because loading
-SQLAlchemy takes longer than a whole `status` or `query`.
+SQLAlchemy defines and migrates the tables. Reads and writes are plain SQL, because loading it takes longer than a
+whole `status`. The names of tables and columns come from this package alone, and every value is a parameter.
 """
 
-import functools
 import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from organizer.catalog.state import State
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection, Engine
 
 FILE_NAME = "catalog.sqlite"
 LISTED = "(SELECT value FROM json_each(?))"
@@ -40,7 +36,6 @@ class Database:
         self.inode = self.path.stat().st_ino
         self.state = State(self.sqlite, lambda key, value: self.put("state", [{"key": key, "value": value}]))
         self.is_rehearsing = False
-        self._transaction: Connection | None = None
 
     def revision(self) -> str | None:
         is_versioned = self.value("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")
@@ -72,73 +67,56 @@ class Database:
         self.put("undescribed", [{"photo_id": photo_id} for photo_id in sorted(set(photo_ids))])
 
     @contextmanager
-    def writing(self) -> Iterator["Connection"]:
+    def writing(self) -> Iterator[None]:
         """A transaction. It takes the write lock at once, so it waits its turn and never fails midway for it."""
-        if self._transaction:
-            yield self._transaction
+        if self.sqlite.in_transaction:
+            yield
             return
-        from sqlalchemy.exc import DBAPIError
-
-        try:
-            with self._engine.begin() as self._transaction:
-                self._transaction.exec_driver_sql("BEGIN IMMEDIATE")
-                yield self._transaction
-        except DBAPIError as error:
-            raise error.orig or error from None
-        finally:
-            self._transaction = None
+        self.sqlite.execute("BEGIN IMMEDIATE")
+        with self.sqlite:  # Commits, or after an exception rolls back.
+            yield
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
         """A transaction that is always rolled back."""
-        with self.writing() as connection:
+        with self.writing():
             self.is_rehearsing = True
             try:
                 yield
             finally:
                 self.is_rehearsing = False
-            connection.rollback()
+            self.sqlite.rollback()
 
     def execute(self, sql: str, *parameters: object) -> None:
         """A change that SQL can make without the rows passing through Python."""
-        with self.writing() as connection:
-            connection.exec_driver_sql(sql, parameters)
+        with self.writing():
+            self.sqlite.execute(sql, parameters)
 
     def put(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         """Insert rows, replacing any with the same key."""
         if rows:
-            with self.writing() as connection:
-                connection.execute(_table(table).insert().prefix_with("OR REPLACE"), rows)
+            self._for_each(f"INSERT OR REPLACE INTO {table} {_values(rows[0])}", rows)
 
     def add(self, table: str, row: Mapping[str, object]) -> int:
         """Insert one row and return its id."""
-        with self.writing() as connection:
-            return int(connection.execute(_table(table).insert(), row).lastrowid)
+        with self.writing():
+            return self.sqlite.execute(f"INSERT INTO {table} {_values(row)}", row).lastrowid or 0
 
     def update(self, table: str, key: str, rows: Sequence[Mapping[str, object]]) -> None:
         """Set the other columns of the rows that match on `key`."""
         if rows:
-            from sqlalchemy import bindparam
-
-            statement = _table(table).update().where(_table(table).c[key] == bindparam("_key"))
-            changes = [{("_key" if name == key else name): v for name, v in row.items()} for row in rows]
-            with self.writing() as connection:
-                connection.execute(statement, changes)
+            changes = ", ".join(f"{name} = :{name}" for name in rows[0] if name != key)
+            self._for_each(f"UPDATE {table} SET {changes} WHERE {key} = :{key}", rows)
 
     def delete(self, table: str, matches: Sequence[Mapping[str, object]]) -> None:
         """Delete the rows that equal any of the matches. An empty match deletes them all."""
         if matches:
-            from sqlalchemy import bindparam
+            conditions = " AND ".join(f"{name} = :{name}" for name in matches[0])
+            self._for_each(f"DELETE FROM {table} WHERE {conditions or 1}", matches)
 
-            conditions = (_table(table).c[name] == bindparam(name) for name in matches[0])
-            with self.writing() as connection:
-                connection.execute(_table(table).delete().where(*conditions), matches)
-
-    @functools.cached_property
-    def _engine(self) -> "Engine":
-        from sqlalchemy import StaticPool, create_engine
-
-        return create_engine("sqlite://", creator=lambda: self.sqlite, poolclass=StaticPool)
+    def _for_each(self, sql: str, rows: Sequence[Mapping[str, object]]) -> None:
+        with self.writing():
+            self.sqlite.executemany(sql, rows)
 
 
 class Subject:
@@ -148,7 +126,5 @@ class Subject:
         self._db = database
 
 
-def _table(name: str) -> Any:
-    from organizer.catalog.tables import metadata
-
-    return metadata.tables[name]
+def _values(row: Mapping[str, object]) -> str:
+    return f"({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"

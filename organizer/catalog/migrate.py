@@ -2,11 +2,14 @@
 
 import sqlite3
 import uuid
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, StaticPool, create_engine
+from sqlalchemy.exc import DBAPIError
 
 from organizer.catalog.database import Database
 from organizer.system import files
@@ -18,6 +21,18 @@ def configuration() -> Config:
     config = Config()
     config.set_main_option("script_location", str(files.bundled("migrations")).replace("%", "%%"))
     return config
+
+
+@contextmanager
+def transaction(database: Database) -> Iterator[Connection]:
+    """On the catalog's own connection, in the form that Alembic needs."""
+    engine = create_engine("sqlite://", creator=lambda: database.sqlite, poolclass=StaticPool)
+    try:
+        with engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+    except DBAPIError as error:
+        raise error.orig or error from None
 
 
 def upgrade(database: Database) -> None:
@@ -36,6 +51,6 @@ def upgrade(database: Database) -> None:
             backup = database.folder / f"catalog-{current}.sqlite"
             with files.replacing(backup) as partial, closing(sqlite3.connect(partial)) as copy:
                 database.sqlite.backup(copy)
-        with database.writing() as config.attributes["connection"]:
+        with transaction(database) as config.attributes["connection"]:
             command.upgrade(config, "head")
             database.state.id = database.state.id or uuid.uuid4().hex

@@ -50,6 +50,9 @@ class Sidecars(Subject):
     def among(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self._db.value("SELECT 1 FROM sidecars WHERE path = ?", os.fsencode(path))]
 
+    def any_within(self, folder: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM sidecars WHERE path > ? AND path < ? LIMIT 1", *beneath(folder)))
+
     def in_folder(self, folder: str) -> dict[str, Listed]:
         """By path, without those of its subfolders."""
         query = """SELECT path, ctime_ns, facts FROM sidecars WHERE path > ?1 AND path < ?2
