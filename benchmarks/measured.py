@@ -18,9 +18,8 @@ from organizer.settings.schema import AttributeSettings, Settings
 from organizer.settings.vocabulary import Attributes, built_in
 from organizer.system.files import bundled
 from pretraining import build, concepts, corpus, embedding
+from pretraining.corpus import TEST_SOURCES
 
-TEST_SOURCES = ("osie", "bsds500", "timeofday")
-"""These take no part in tuning either. Tune on the other sources."""
 SETS = {"action": "action", "style": "style", "color": "color", "location": "location", "shot size": "shot-size"}
 TYPED = concepts.read_typed(Path(__file__).with_name("typed.yaml"))
 LEFT_OUT_ATTRIBUTE = "camera angle"

@@ -10,10 +10,11 @@ import numpy as np
 
 from benchmarks.accuracy import EVERYDAY
 from benchmarks.harness import report
-from benchmarks.measured import TEST_SOURCES, Lab
+from benchmarks.measured import Lab
 from benchmarks.search import FEWEST_PHOTOS, QUALITIES
 from organizer.search import words
 from pretraining.concepts import ABSENT, PRESENT
+from pretraining.corpus import TEST_SOURCES
 
 
 def albums(lab, rows):

@@ -7,16 +7,21 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
+import msgspec
 from PIL import Image
 
-from benchmarks import synthetic
+from benchmarks import synthetic, waiting
 from benchmarks.harness import ORGANIZER, Site, report, timed
 from organizer.attributes import clustering
+from organizer.jobs import classifying, finding
 from organizer.jobs.classifiers import Classifiers
+from organizer.jobs.embedding import query_photo
 
-SECTIONS = ("index", "commands", "gpu")
+SECTIONS = ("index", "first", "commands", "gpu")
 
 
 class Rclip:
@@ -60,13 +65,16 @@ def commands(scratch, jpegs, rclip, sizes):
         site.time("index")
         every_command(site, Path(site.settings.library[0], "1/IMG_0000001.jpg"), outside, size)
         synthetic.grow(site, real, 100)
+        site.time("index")
         report(size, "regroup, 100 new", site.time("regroup"))
+        waiting.under_the_daemon(site, size, outside)
         report(size, "transform and cluster 5,000, in process", f"{one_attribute(site):.3f} s")
         if rclip and size <= 100_000:
             synthetic.grow_rclip(rclip.database, site.folder, size)
             report(size, "rclip query", rclip.time(site.folder, "-n", outside, repeat=3))
         if size <= 100_000:
             report(size, "doctor", site.time("doctor"))
+            waiting.file_system_floor(site, size)
             report(size, "clean", site.time("clean", "--yes"))
         shutil.rmtree(site.folder)
 
@@ -87,6 +95,8 @@ def every_command(site, inside, outside, size):
         ("query --where alone", ["query", "--where", "country=Germany", "--where", "rating>=1", "--json"], 3),
         ("query --where event, first", ["query", "--where", "event!=unsorted"], 1),
         ("label", ["label", inside, "color=pink"], 1),
+        ("regroup, after that label", ["regroup"], 1),
+        ("regroup --all", ["regroup", "--all"], 1),
         ("duplicates", ["duplicates"], 1),
     ):
         report(size, title, site.time(*arguments, repeat=repeat))
@@ -123,19 +133,50 @@ def gpu(scratch, jpegs):
             rate = subprocess.check_output([*baseline, kind, site.settings.model, folder])
             report(name, f"bare {kind}", f"{float(rate):.0f} photos/s")
         report(name, "train", site.time("train"))
+    faiss_on_gpu(scratch, Site(scratch / "large-site", scratch / "large"))
+
+
+def faiss_on_gpu(scratch, real, size=1_000_000):
+    """What a regroup and the gallery ask of Faiss, on either device. The first time includes proving the GPU."""
+    site = Site(scratch / "faiss", scratch / "faiss/photos")
+    synthetic.grow(site, real, size)
+    site.time("index")
+    with site.catalog() as catalog:
+        ids, example = catalog.vectors.shown_ids(site.settings.model), query_photo(catalog, 1)
+        for device in ("cpu", "cuda"):
+            settings = msgspec.structs.replace(site.settings, device=device)
+            classifiers = Classifiers(catalog, settings)
+            for title, work, count in (
+                (
+                    "transform for a regroup",
+                    partial(classifying.transform, classifiers, list(settings.attributes), ids),
+                    2,
+                ),
+                ("copy to the GPU", partial(catalog.index.keep_on_gpu, settings.model, device), 1),
+                (
+                    "search by example",
+                    partial(finding.find, catalog, settings, finding.Request([example], ["color"])),
+                    5,
+                ),
+            ):
+                report(size, device, title, *(f"{each:.2f} s" for each in timeit.repeat(work, number=1, repeat=count)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jpegs", type=Path, help="a folder of 12-megapixel JPEGs")
     parser.add_argument("--rclip", type=Path, help="a folder with rclip in venv/ and its models in data/")
-    parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
-    parser.add_argument("--only", choices=SECTIONS, nargs="+", default=SECTIONS[:2])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 100_000, 1_000_000])
+    parser.add_argument("--only", choices=SECTIONS, nargs="+", default=SECTIONS[:3])
     given = parser.parse_args()
     peer, source = given.rclip and Rclip(given.rclip.resolve()), given.jpegs.resolve()
     with tempfile.TemporaryDirectory() as temporary:
         if "index" in given.only:
             indexing(Path(temporary), source, peer)
+        if "first" in given.only:
+            waiting.first_sample(Path(temporary))
+            for size in given.sizes:
+                waiting.first_albums(Path(temporary), source, size)
         if "commands" in given.only:
             commands(Path(temporary), source, peer, given.sizes)
         if "gpu" in given.only:

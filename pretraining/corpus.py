@@ -12,6 +12,8 @@ from organizer.system.errors import UsageError
 from pretraining.alterations import ALTERATIONS
 
 OWN_LABELS = Path(__file__).parent / "labels"
+TEST_SOURCES = ("osie", "bsds500", "timeofday")
+"""Accuracy is measured on these, and they take no part in tuning. Tune on the other sources."""
 
 
 @dataclass(frozen=True)

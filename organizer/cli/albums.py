@@ -1,7 +1,6 @@
 """Commands that write and remove albums."""
 
 import sys
-from collections import Counter
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,26 +53,20 @@ def clean(
     from organizer.jobs import cleaning, status
 
     with opened(context, config) as (catalog, settings):
-        if each or not yes:
-            preview = cleaning.preview(catalog, settings)
-            (_print_preview if each else _print_summary)(preview)
-            if not (yes or (preview.removed and sys.stdin.isatty() and typer.confirm("Remove these?", err=True))):
-                say("Nothing was removed." + " `organizer clean --yes` removes these." * bool(preview.removed))
-                return
+        if each:
+            _print_preview(cleaning.preview(catalog, settings))
+        elif not yes:
+            counts = cleaning.counts(catalog)
+            print_table(((f"{count:,}", place) for place, count in counts.items()), "  ")
+            say(f"{counts.total():,} to remove, but for any that you have edited and last copies. --list names them.")
+        if not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?", err=True))):
+            say("Nothing was removed. `organizer clean --yes` removes these.")
+            return
         changes = cleaning.clean(catalog, settings)
         beside = f", and our tags beside {counted(changes.retagged, 'original')}" if changes.retagged else ""
         say(f"Removed {counted(changes.removed, 'link')}{beside}.")
-        if yes and not each:
+        if not each:
             _print_kept(status.kept(catalog))
-
-
-def _print_summary(preview: "Preview") -> None:
-    shelves = Counter(path.partition("/")[0] for path in preview.removed)
-    beside = shelves.pop("", 0)  # Those paths are absolute.
-    rows = [(shelf, counted(count, "link")) for shelf, count in sorted(shelves.items())]
-    print_table([*rows, *([("beside the originals", counted(beside, "sidecar"))] if beside else [])], "  ")
-    _print_kept(preview.kept)
-    say(f"{len(preview.removed):,} to remove, {len(preview.kept):,} to keep. --list names them all.")
 
 
 def _print_kept(kept: dict[str, str]) -> None:

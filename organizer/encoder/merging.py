@@ -19,8 +19,9 @@ from organizer.system.files import bundled
 MODEL = MODELS["balanced"]
 """The one model that has a patch."""
 TOKENS = (196, 170, 146, 124, 104, 88, 76, 66, 58, 52, 48, 44)
-"""How many are left after each block. A change here needs a new patch, and its vectors a new name in the catalog."""
+"""How many are left after each block."""
 PATCH = "weights/merging.safetensors"
+"""Catalogs hold vectors that were made with these two. Any others must come beside them, as a further choice."""
 
 
 def weight_changes() -> dict[str, Floats]:

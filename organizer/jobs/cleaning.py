@@ -1,6 +1,7 @@
 """Takes away what organizer wrote: the links and sidecars in the albums, and our tags beside the originals."""
 
 import os
+from collections import Counter
 
 from organizer.albums.originals import Tagger
 from organizer.albums.tree import Tree
@@ -14,6 +15,14 @@ from organizer.settings.schema import Settings
 from organizer.system.files import is_within_any
 
 AWAY = "its drive is away, so `organizer clean` must run again when that is back"
+
+
+def counts(catalog: Catalog) -> Counter[str]:
+    """How much we have written and where, by the catalog alone. `preview` looks at each file."""
+    found = Counter[str]()
+    for album, size in sorted(catalog.ledger.album_sizes().items()):
+        found[f"links in {album.partition('/')[0]}"] += size
+    return found + Counter({"sidecars beside the originals": len(catalog.sidecars.tagged_paths())})
 
 
 def preview(catalog: Catalog, settings: Settings) -> Preview:
