@@ -1,12 +1,13 @@
 """Each photo's value of an attribute, as the last regroup assigned it or as its file records it."""
 
 import itertools
+import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from organizer.catalog.database import Subject
+from organizer.catalog.database import HIDDEN, Subject
 from organizer.catalog.outdated import Need, Outdated
 from organizer.catalog.state import Criteria
 from organizer.catalog.undo import Undo
@@ -41,12 +42,21 @@ class Assignments(Subject):
         rows = self._db.among("SELECT photo_id, value FROM assignments WHERE attribute = ?", "photo_id", ids, attribute)
         return {photo_id: sys.intern(value) for photo_id, value in rows}
 
+    def by_value(self, attribute: str) -> dict[str, set[int]]:
+        query = "SELECT value, json_group_array(photo_id) FROM assignments WHERE attribute = ? GROUP BY value"
+        return {value: set(json.loads(ids)) for value, ids in self._db.rows(query, attribute)}
+
     def of_photo(self, photo_id: int) -> dict[str, str]:
         query = "SELECT value FROM assignments WHERE attribute = ? AND photo_id = ?"
         return {name: value for name in self._db.state.classified if (value := self._db.value(query, name, photo_id))}
 
     def values(self, attribute: str) -> list[str]:
-        stored = self._db.column("SELECT DISTINCT value FROM assignments WHERE attribute = ?", attribute)
+        # This leaps from each value to the next, where DISTINCT would go through all the photos.
+        following = "SELECT min(value) FROM assignments WHERE attribute = ?1 AND value >"
+        query = f"""WITH each(found) AS ({following} ''
+            UNION ALL SELECT ({following} found) FROM each WHERE found NOT NULL)
+            SELECT found FROM each WHERE found NOT NULL"""
+        stored = self._db.column(query, attribute)
         if attribute not in self.with_several_values():
             return stored
         return sorted({value for each in stored for value in each.split(SEPARATOR)})
@@ -54,9 +64,10 @@ class Assignments(Subject):
     def with_several_values(self) -> set[str]:
         return {name for name, criteria in self._db.state.criteria.items() if criteria.has_several}
 
-    def photos_in(self, attribute: str, value: str) -> list[int]:
+    def photos_in(self, attribute: str, value: str, sure_from: float = -1) -> list[int]:
         """In no order, and whether or not they are shown. The attribute has one value for each photo."""
-        return self._db.column("SELECT photo_id FROM assignments WHERE attribute = ? AND value = ?", attribute, value)
+        query = "SELECT photo_id FROM assignments WHERE attribute = ? AND value = ? AND confidence >= ?"
+        return self._db.ids(query, attribute, value, sure_from)
 
     def photos_in_all(self, tags: Iterable[tuple[str, str]]) -> list[int]:
         """The shown photos that have each of these attributes' values."""
@@ -67,7 +78,7 @@ class Assignments(Subject):
             is_listed.format(SEPARATOR, n) if name in several else f"a{n}.value = ?"
             for n, (name, _) in enumerate(rarest_first)
         ]
-        query = f"SELECT id FROM {_joined(len(tests))} AND {' AND '.join(tests)}"
+        query = f"SELECT a0.photo_id FROM {_joined(len(tests))} AND {' AND '.join(tests)}"
         return self._db.column(query, *itertools.chain(*zip(*rarest_first, strict=True)))
 
     def restored(self, attribute: str) -> dict[int, str]:
@@ -78,7 +89,9 @@ class Assignments(Subject):
         """Each combination of the attributes' values that a shown photo has."""
         values = ", ".join(f"a{n}.value" for n in range(len(attributes)))
         sureness = " + ".join(f"a{n}.confidence" for n in range(len(attributes)))
-        query = f"SELECT count(*), id, max({sureness}), {values} FROM {_joined(len(attributes))} GROUP BY {values}"
+        query = (
+            f"SELECT count(*), a0.photo_id, max({sureness}), {values} FROM {_joined(len(attributes))} GROUP BY {values}"
+        )
         several, albums = self.with_several_values(), dict[tuple[str, ...], Album]()
         for size, surest, _, *stored in self._db.rows(query, *attributes):
             each = (listed(value, name in several) for name, value in zip(attributes, stored, strict=True))
@@ -89,10 +102,9 @@ class Assignments(Subject):
 
     def least_certain(self, attribute: str, below: float) -> list[int]:
         """The uncorrected photos whose confidence is below a bound, lowest first."""
-        query = f"""SELECT id FROM {_joined(1)} AND confidence < ? AND NOT EXISTS
-            (SELECT 1 FROM corrections WHERE photo_id = photos.id AND attribute = a0.attribute)
-            ORDER BY confidence, id"""
-        return self._db.column(query, attribute, below)
+        query = f"""SELECT photo_id FROM {_joined(1)} AND confidence < ?
+            AND photo_id NOT IN (SELECT photo_id FROM corrections WHERE attribute = ?) ORDER BY confidence, 1"""
+        return self._db.column(query, attribute, below, attribute)
 
     def record(self, classified: Mapping[str, Classification], last_batch: int | None) -> None:
         """Store a regroup's results, and mark the photos that they move. It takes many transactions.
@@ -128,7 +140,7 @@ class Assignments(Subject):
 
 
 def _joined(count: int) -> str:
-    """The shown photos with their assignments `a0`, `a1`..., for as many attributes as there are parameters."""
+    """The shown photos' assignments `a0`, `a1`..., for as many attributes as there are parameters."""
     others = " ".join(f"CROSS JOIN assignments a{n} ON a{n}.photo_id = a0.photo_id" for n in range(1, count))
-    shown = "CROSS JOIN photos ON photos.id = a0.photo_id AND photos.path IS NOT NULL"
-    return f"assignments a0 {others} {shown} WHERE " + " AND ".join(f"a{n}.attribute = ?" for n in range(count))
+    named = " AND ".join(f"a{n}.attribute = ?" for n in range(count))
+    return f"assignments a0 {others} WHERE {named} AND a0.photo_id NOT IN {HIDDEN}"

@@ -17,6 +17,8 @@ from organizer.catalog.state import State
 FILE_NAME = "catalog.sqlite"
 LISTED = "(SELECT value FROM json_each(?))"
 """SQL for a list of ids of any length. Its parameter is made by `listed`."""
+HIDDEN = "(SELECT id FROM photos INDEXED BY ix_photos_hidden WHERE path IS NULL)"
+"""SQL for the photos that are not shown. Leaving those out is much quicker than looking up all the others."""
 
 
 def listed(ids: Iterable[int]) -> str:
@@ -47,6 +49,13 @@ class Database:
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.sqlite.execute(sql, parameters)]
+
+    def ids(self, sql: str, *parameters: object) -> list[int]:
+        """A long column of numbers, which crosses into Python several times as fast in one piece."""
+        found: list[int] = json.loads(
+            self.value(f"WITH own(id) AS ({sql}) SELECT json_group_array(id) FROM own", *parameters)
+        )
+        return found
 
     def value(self, sql: str, *parameters: object) -> Any:
         return next(iter(self.column(sql, *parameters)), None)

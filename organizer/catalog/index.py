@@ -11,7 +11,7 @@ import numpy as np
 
 from organizer.catalog import gpu
 from organizer.catalog.database import Subject
-from organizer.catalog.searcher import BLOCK, Searcher
+from organizer.catalog.searcher import ALIGNMENT, BLOCK, Searcher, padded
 from organizer.catalog.state import IndexFile
 from organizer.catalog.vectors import Vectors
 from organizer.library import features
@@ -35,10 +35,10 @@ class Index(Subject):
 
             try:
                 file = faiss.read_index(str(self._path(record)), faiss.IO_FLAG_MMAP_IFC)
-                return Searcher(Vectors(self._db), model, file, record.last_vector, _on_gpu.get(record.checksum))
+                return Searcher(Vectors(self._db), model, file, record, _on_gpu.get(record.checksum))
             except (RuntimeError, MemoryError, OSError):
                 log.warning("The Faiss index is missing or damaged, so this is slow. `regroup` rebuilds it.")
-        return Searcher(Vectors(self._db), model, None, 0)
+        return Searcher(Vectors(self._db), model, None, IndexFile(model, features.LAYOUT, 0))
 
     def keep_on_gpu(self, model: str, device: str) -> None:
         """For a process that searches again and again. Call it now and then, since the file gets replaced."""
@@ -90,14 +90,18 @@ class Index(Subject):
             return
         import faiss
 
-        _, dimensions = Vectors(self._db).any_one(model).shape
-        flat = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
+        _, record.dimensions = Vectors(self._db).any_one(model).shape
+        flat = faiss.IndexScalarQuantizer(
+            record.dimensions + -record.dimensions % ALIGNMENT,
+            faiss.ScalarQuantizer.QT_fp16,
+            faiss.METRIC_INNER_PRODUCT,
+        )
         index = faiss.IndexIDMap(flat)
         # Sizing it once keeps growth from doubling the memory. Shrinking keeps the room.
         flat.codes.resize((record.count + BLOCK) * flat.code_size)
         flat.codes.resize(0)
         for record.last_vector, batch in Vectors(self._db).stored_after(model, 0, BLOCK):
-            index.add_sa_codes(batch.features.astype(np.float16).view(np.uint8), batch.ids)
+            index.add_sa_codes(padded(batch.features.astype(np.float16)).view(np.uint8), batch.ids)
         path = self._path(record)
         path.parent.mkdir(exist_ok=True)
         with files.replacing(path) as partial:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ class Photos(Subject):
         return {photo_id: os.fsdecode(path) for photo_id, path in rows}
 
     def shown_ids(self) -> list[int]:
-        return self._db.column("SELECT id FROM photos WHERE path IS NOT NULL")
+        return self._db.ids("SELECT id FROM photos INDEXED BY ix_photos_shown WHERE path IS NOT NULL")
 
     def any_shown(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM photos WHERE path IS NOT NULL LIMIT 1"))
@@ -98,11 +98,19 @@ class Photos(Subject):
             ORDER BY taken NULLS LAST, path LIMIT ?"""
         return {photo_id: os.fsdecode(path) for photo_id, path in self._db.rows(query, listed(ids), limit or -1)}
 
-    def newest_first(self, ids: Iterable[int] | None) -> dict[int, str]:
-        """Of these photos or all, those that are shown, each with its month or as much of that as is known."""
-        query = f"""SELECT id, coalesce(substr(taken, 1, 7), '') FROM photos
-            WHERE path IS NOT NULL {"" if ids is None else f"AND id IN {LISTED}"} ORDER BY taken DESC, path"""
-        return dict(self._db.rows(query) if ids is None else self._db.rows(query, listed(ids)))
+    def newest_first(self, ids: Collection[int] | None) -> dict[str, list[int]]:
+        """Of these photos or all, those that are shown, by month or by as much of that as is known."""
+        is_many = ids is None or len(ids) > self.last_id() / 20
+        query = "SELECT coalesce(substr(taken, 1, 7), ''), id FROM photos WHERE path IS NOT NULL"
+        if not is_many:
+            query += f" AND id IN {LISTED}"
+        months = defaultdict(list)
+        for month, photo_id in self._db.sqlite.execute(
+            f"{query} ORDER BY taken DESC, path", () if is_many else (listed(ids or ()),)
+        ):
+            if ids is None or photo_id in ids:
+                months[month].append(photo_id)
+        return months
 
     def in_folder(self, folder: str) -> list[int]:
         """The shown photos that have a file in it or below it."""

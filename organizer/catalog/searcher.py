@@ -7,19 +7,26 @@ from typing import Any
 import numpy as np
 
 from organizer.catalog import gpu
+from organizer.catalog.state import IndexFile
 from organizer.catalog.vectors import Batch, Vectors
 from organizer.system.arrays import Floats, Ints
 
 BLOCK = 8192
+ALIGNMENT = 16
+"""Faiss searches ten times as fast where the number of dimensions is a multiple of this."""
+
+
+def padded(rows: Floats) -> Floats:
+    return np.pad(rows, [(0, 0), (0, -rows.shape[1] % ALIGNMENT)])
 
 
 class Searcher:
     """The features of every photo that one model has embedded, whether or not it is still in the library."""
 
     def __init__(
-        self, vectors: Vectors, model: str, file: Any, last_in_file: int, copy: gpu.Copy | None = None
+        self, vectors: Vectors, model: str, file: Any, record: IndexFile, copy: gpu.Copy | None = None
     ) -> None:
-        self._vectors, self._model, self._file, self._last_in_file = vectors, model, file, last_in_file
+        self._vectors, self._model, self._file, self._record = vectors, model, file, record
         self._copy = copy
 
     def nearest(self, probes: Floats, count: int, among: Ints | None = None) -> Ints:
@@ -49,7 +56,7 @@ class Searcher:
         found, rows = gpu.find(device, len(wanted)), np.ascontiguousarray(rows, np.float32)
         for positions, block in self.blocks(wanted):
             try:
-                products = found.products(block, rows) if found else block @ rows.T
+                products = found.products(np.ascontiguousarray(block), rows) if found else block @ rows.T
             except RuntimeError as error:
                 gpu.report(error)
                 found, products = None, block @ rows.T
@@ -58,7 +65,7 @@ class Searcher:
     def copy_to(self, target: gpu.Gpu) -> gpu.Copy:
         if not self._file:
             raise RuntimeError("The Faiss index is missing or damaged.")
-        return gpu.Copy(target, self._file.d, self._in_file())
+        return gpu.Copy(target, self._record.dimensions, self._in_file())
 
     def _nearest_in_file(self, probes: Floats, count: int, among: Ints | None) -> Ints:
         import faiss
@@ -69,11 +76,11 @@ class Searcher:
             except RuntimeError as error:
                 gpu.report(error)
         only = faiss.SearchParameters(sel=faiss.IDSelectorBatch(among)) if among is not None else None
-        ids: Ints = self._file.search(probes, min(count, self._file.ntotal), params=only)[1].ravel()
+        ids: Ints = self._file.search(padded(probes), min(count, self._file.ntotal), params=only)[1].ravel()
         return ids[ids >= 0]
 
     def _newer(self) -> Iterator[Batch]:
-        return (batch for _, batch in self._vectors.stored_after(self._model, self._last_in_file, BLOCK))
+        return (batch for _, batch in self._vectors.stored_after(self._model, self._record.last_vector, BLOCK))
 
     def _in_file(self) -> Iterator[Batch]:
         import faiss
@@ -84,4 +91,4 @@ class Searcher:
             faiss.omp_set_num_threads(1)
             block = self._file.index.reconstruct_n(start, len(part := ids[start : start + BLOCK]))
             faiss.omp_set_num_threads(threads)
-            yield Batch(part, block)
+            yield Batch(part, block[:, : self._record.dimensions])

@@ -68,6 +68,8 @@ class IndexFile(Struct):
     measured_photos: int
     last_vector: int = 0
     count: int = 0
+    dimensions: int = 0
+    """Of the features, which the file pads with zeros."""
     size: int = 0
     checksum: int = 0
 

@@ -54,6 +54,10 @@ photos = Table(
     Column("height", Integer),
 )
 Index("ix_photos_unmeasured", photos.c.id, sqlite_where=photos.c.tone.is_(None))
+Index("ix_photos_hidden", photos.c.id, sqlite_where=photos.c.path.is_(None))
+Index("ix_photos_videos", photos.c.id, sqlite_where=photos.c.kind == "video")
+Index("ix_photos_shown", photos.c.id, sqlite_where=photos.c.path.is_not(None))
+Index("ix_photos_timeline", photos.c.taken.desc(), photos.c.path, sqlite_where=photos.c.path.is_not(None))
 
 # What a new sidecar must repeat of the metadata inside a photo. It is large, so it has a table of its own.
 own_metadata = Table(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from organizer.catalog.database import LISTED, Subject, listed
+from organizer.catalog.database import HIDDEN, LISTED, Subject, listed
 from organizer.library import features
 from organizer.system.arrays import Floats, Ints
 
@@ -22,9 +22,8 @@ class Batch(NamedTuple):
 class Vectors(Subject):
     def shown_ids(self, model: str) -> Ints:
         """The photos that albums and results show, in order of id."""
-        query = """SELECT photos.id FROM photos CROSS JOIN vectors ON photo_id = photos.id AND model = ?
-            WHERE path IS NOT NULL ORDER BY 1"""
-        return np.array(self._db.column(query, model), np.int64)
+        query = f"SELECT photo_id FROM vectors WHERE model = ? AND photo_id NOT IN {HIDDEN}"
+        return np.sort(np.array(self._db.ids(query, model), np.int64), kind="stable")
 
     def fetch(self, model: str, ids: Iterable[int]) -> Batch:
         """Those of the photos that the model has embedded, in order of id."""

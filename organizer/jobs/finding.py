@@ -1,7 +1,8 @@
 """Searches, as the command line, the gallery and saved searches ask for them."""
 
+import itertools
 import logging
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -78,18 +79,36 @@ def narrow(catalog: Catalog, settings: Settings, request: Request) -> tuple[set[
     return set(matches.ids.tolist()), matches
 
 
-def albums(catalog: Catalog, settings: Settings, name: str, wanted: Iterable[int]) -> Albums:
-    """Where at least the wanted photos are filed, or would be if the attribute had albums."""
+def albums(catalog: Catalog, settings: Settings, name: str, wanted: set[int]) -> Albums:
+    """Where the wanted photos are filed, or would be if the attribute had albums."""
+    filed: dict[str, set[int]] = defaultdict(set)
     if name in (attributes := Attributes(settings)).recorded:
-        return Albums(recorded.values(catalog, settings, name), [], name in attributes.several)
-    classifiers, filed = Classifiers(catalog, settings), catalog.assignments.of(name)
-    if not all(map(filed.__contains__, wanted)) and (
-        unfiled := [photo for photo in catalog.vectors.shown_ids(classifiers.model).tolist() if photo not in filed]
-    ):
-        scores = classifying.transform(classifiers, [name], np.array(unfiled))[name]
-        names, chosen = classifiers[name].albums, clustering.by_value(classifiers[name], scores).chosen
-        filed |= dict(zip(unfiled, (names[index] for index in chosen.tolist()), strict=True))
-    return Albums({**filed, **classifiers.corrected(name)}, [*classifiers.vocabularies[name].values, UNSORTED])
+        for photo, value in recorded.values(catalog, settings, name).items():
+            filed[value].add(photo)
+        return Albums(_among(filed, wanted), [], name in attributes.several)
+    classifiers = Classifiers(catalog, settings)
+    filed |= catalog.assignments.by_value(name)
+    if wanted.difference(*filed.values()):
+        unfiled = catalog.vectors.shown_ids(classifiers.model)
+        unfiled = unfiled[~np.isin(unfiled, list(itertools.chain(*filed.values())))]
+        if len(unfiled):
+            chosen = clustering.by_value(
+                classifiers[name], classifying.transform(classifiers, [name], unfiled)[name]
+            ).chosen
+            for index in np.unique(chosen).tolist():
+                filed[classifiers[name].albums[index]].update(unfiled[chosen == index].tolist())
+    corrected = classifiers.corrected(name)
+    for photos in filed.values():
+        photos.difference_update(corrected)
+    for photo, value in corrected.items():
+        filed[value].add(photo)
+    return Albums(_among(filed, wanted), [*classifiers.vocabularies[name].values, UNSORTED])
+
+
+def _among(filed: dict[str, set[int]], wanted: set[int]) -> dict[str, set[int]]:
+    """A photo that has no value is unsorted."""
+    own = {value: photos & wanted for value, photos in filed.items() if photos and value != UNSORTED}
+    return own | {UNSORTED: wanted.difference(*own.values())}
 
 
 def reword(catalog: Catalog, settings: Settings, terms: list[str]) -> list[str]:

@@ -51,20 +51,20 @@ def photos(catalog: Catalog, settings: Settings, view: View, depth: int) -> List
     if matches:
         weak = int(matches.is_weak.sum())
         return Listing(matches.ids.tolist(), len(matches.ids) - weak, weak == depth)
-    dated = catalog.photos.newest_first(passing)
-    months = [(month, len(list(group))) for month, group in itertools.groupby(dated.values())]
-    return Listing(list(dated), len(dated), months=months)
+    months = catalog.photos.newest_first(passing)
+    ids = list(itertools.chain(*months.values()))
+    return Listing(ids, len(ids), months=[(month, len(own)) for month, own in months.items()])
 
 
 def counts(catalog: Catalog, settings: Settings, view: View, name: str) -> list[tuple[str, int]]:
     """How many of the view's photos have each value, leaving aside the filters on this attribute itself."""
     wider = replace(view, where=[term for term in view.where if not term.startswith(f"{name}=")])
     passing, _ = _narrow(catalog, settings, wider, 0)
-    ids = catalog.photos.shown_ids() if passing is None else passing
+    ids = set(catalog.photos.shown_ids()) if passing is None else passing
     albums, counted = finding.albums(catalog, settings, name, ids), Counter[str]()
-    stored = Counter(albums.filed.get(photo, UNSORTED) for photo in ids)
-    for each, count in stored.items():
-        counted.update(dict.fromkeys(values.listed(each, albums.has_several), count))
+    for each, photos in albums.filed.items():
+        if photos:
+            counted.update(dict.fromkeys(values.listed(each, albums.has_several), len(photos)))
     is_ordered = not albums.valid and name in (*browsing.BY_TIME, "rating")
     return sorted(counted.items(), key=lambda pair: (pair[0] != UNSORTED, pair[not is_ordered]), reverse=True)
 

@@ -41,8 +41,9 @@ def candidates(classifiers: Classifiers, name: str, value: str, count: int, pass
     catalog, classifier, corrected = classifiers.catalog, classifiers[name], classifiers.corrected(name)
     # What an established album already holds is no news. In one that the user is making, it needs checking.
     is_own = value in classifier.bare
-    settled = set() if is_own else {*catalog.assignments.photos_in(name, value)} - {*least_certain(catalog, name)}
-    ids = np.setdiff1d(catalog.vectors.shown_ids(classifiers.model), [*corrected, *passed, *settled])
+    settled = [] if is_own else catalog.assignments.photos_in(name, value, sure_from=UNCERTAIN_BELOW)
+    ids = catalog.vectors.shown_ids(classifiers.model)
+    ids = ids[~np.isin(ids, [*corrected, *passed, *settled])]
     told = [photo for photo, album in corrected.items() if album == value][-LATEST_EXAMPLES:]
     _, examples = catalog.vectors.fetch(classifiers.model, told)
     ordinary = classifier.reference.mean[VECTOR]

@@ -25,9 +25,10 @@ class UnknownValue(UsageError):
 
 
 class Albums(NamedTuple):
-    """One attribute's. A photo that is not listed is unsorted."""
+    """One attribute's."""
 
-    filed: Mapping[int, str]
+    filed: Mapping[str, set[int]]
+    """For each value in the library, those of the photos in question that have it."""
     valid: list[str]
     """Empty where any value may occur, as for a place."""
     has_several: bool = False
@@ -45,13 +46,13 @@ def select(catalog: Catalog, filters: Filters, albums: Callable[[str, set[int]],
     for name in dict.fromkeys(condition.name for condition in filters.conditions):
         own = albums(name, passing)
         accepted = _accepted(own, [condition for condition in filters.conditions if condition.name == name])
-        passing = {photo_id for photo_id in passing if own.filed.get(photo_id, UNSORTED) in accepted}
+        passing = set[int]().union(*(photos for value, photos in own.filed.items() if value in accepted))
     return passing
 
 
 def _accepted(albums: Albums, conditions: list[Condition]) -> set[str]:
     """The stored values that meet all the conditions on one attribute."""
-    stored = {*albums.filed.values(), UNSORTED}
+    stored = {*albums.filed, UNSORTED}
     held = {each: set(values.listed(each, albums.has_several)) for each in stored}
     known = {*albums.valid, *(value for each in held.values() for value in each)}
 
