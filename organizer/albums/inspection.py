@@ -102,7 +102,8 @@ def _compare(tree: Tree, folder: str, known: AlbumFolder, found: Findings, expec
         now, on_disk = _stamp(path), _list(path)
     except (FileNotFoundError, NotADirectoryError):
         now, on_disk = ABSENT, {}
-    listed = ledger.in_folder(folder)
+    is_plain = _holds_just_our_symlinks(tree, folder, on_disk, expects_sidecars) and known.inode in (None, now.inode)
+    listed, on_disk = ({}, {}) if is_plain else (ledger.in_folder(folder), on_disk)
     if any(name.startswith(files.ASIDE) for name in on_disk):
         for name in (name + ending for name in listed for ending in ("", ".xmp")):
             files.put_back(f"{path}/{name}")
@@ -129,6 +130,21 @@ def _compare(tree: Tree, folder: str, known: AlbumFolder, found: Findings, expec
         state = AlbumFolder(known.values, now.inode, now.ctime_ns, now.ctime_ns / 1e9 < still_since)
     if state != known:
         found.folders[folder] = state
+
+
+def _holds_just_our_symlinks(
+    tree: Tree, folder: str, on_disk: dict[str, os.DirEntry[str]], expects_sidecars: bool
+) -> bool:
+    """The usual case, in which there is nothing to compare. The names alone show it, and are read far faster."""
+    if (
+        not (tree.marker and tree.marker.mode == "symlink")
+        or (names := tree.catalog.ledger.plain_names(folder)) is None
+    ):
+        return False
+    return len(on_disk) == len(names) * (1 + expects_sidecars) and all(
+        (item := on_disk.get(name)) and item.is_symlink() and (not expects_sidecars or f"{name}.xmp" in on_disk)
+        for name in names
+    )
 
 
 def notice_edited_sidecars(tree: Tree) -> None:

@@ -47,7 +47,7 @@ def take_in(tree: Tree, *, expects_sidecars: bool, several: Container[str], veri
     albums: dict[str, Values] = defaultdict(dict)
     for name, folder in ledger.folders().items() if found.missing else ():
         albums[album_of(name)] |= folder.values
-    moves = sorted(_match(tree, found, albums), key=lambda move: move.made) if found.missing else []
+    moves = sorted(_match(tree, found, albums, expects_sidecars) if found.missing else (), key=lambda move: move.made)
     # A backup may hold moves that were taken in long ago, and perhaps undone.
     known_until = tree.catalog.state.moves_known_until if tree.was_restored else 0
     if changes := _corrections(tree, [move for move in moves if move.made >= known_until], albums, several):
@@ -84,14 +84,14 @@ def _note_users_files(tree: Tree, found: Findings, followed: set[str], started: 
     tree.note_users_files({place for place in known if os.path.dirname(place) not in found.searched} | settled)
 
 
-def _match(tree: Tree, found: Findings, albums: dict[str, Values]) -> Iterator[Move]:
+def _match(tree: Tree, found: Findings, albums: dict[str, Values], expects_sidecars: bool) -> Iterator[Move]:
     by_clue: dict[object, list[Entry]] = defaultdict(list)
     for entry in found.missing:
         by_clue[entry.name].append(entry)
         by_clue[links.inode(entry.identity) or entry.proof].append(entry)
     names, theirs, matched = {entry.name for entry in found.missing}, tree.users_files(), set()
     # A second look finds a link that moved, during the first, into a folder already passed.
-    strangers = {*found.strangers, *look(tree, expects_sidecars=False).strangers}
+    strangers = {*found.strangers, *look(tree, expects_sidecars=expects_sidecars).strangers}
     for stranger in sorted(strangers, key=lambda each: (each.name not in names, each.place)):
         path, values = f"{tree.root}/{stranger.place}", albums[album_of(stranger.folder)]
         with suppress(FileNotFoundError):

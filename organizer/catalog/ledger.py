@@ -76,6 +76,15 @@ class Ledger(Subject):
         """By name."""
         return {entry.name: entry for entry in self._select("folder = ?", folder)}
 
+    def plain_names(self, folder: str) -> list[str] | None:
+        """The names in a folder, or None if any of its links is kept."""
+        if self._db.value(
+            "SELECT 1 FROM entries INDEXED BY ix_entries_kept WHERE kept NOT NULL AND folder = ?", folder
+        ):
+            return None
+        joined = self._db.value("SELECT CAST(group_concat(name, '/') AS BLOB) FROM entries WHERE folder = ?", folder)
+        return os.fsdecode(joined).split("/") if joined else []
+
     def kept(self) -> list[Entry]:
         return self._select("kept IS NOT NULL")
 
