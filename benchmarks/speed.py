@@ -22,6 +22,10 @@ from organizer.jobs.classifiers import Classifiers
 from organizer.jobs.embedding import query_photo
 
 SECTIONS = ("index", "first", "commands", "gpu")
+PREPARE_WITHOUT_INT8 = """import sys
+from organizer.encoder import prepare, quantize
+quantize.WORTHWHILE_SPEEDUP = float("inf")
+prepare.ensure(sys.argv[1])"""
 
 
 class Rclip:
@@ -40,6 +44,10 @@ def indexing(scratch, jpegs, rclip):
     for model, site in sites.items():
         site.time("prepare")
         seconds[f"organizer {model}"] = site.time("index").seconds
+    # As on a processor that gains nothing from int8.
+    environment, site = waiting.unprepared(scratch), Site(scratch / "fp32", jpegs, device="cpu")
+    timed(sys.executable, "-c", PREPARE_WITHOUT_INT8, site.settings.model, env=environment)
+    seconds["organizer balanced, without int8"] = site.time("index", env=environment).seconds
     if rclip:
         rclip.database.unlink(missing_ok=True)
         seconds["rclip"] = rclip.time(jpegs, photos[0]).seconds

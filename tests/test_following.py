@@ -9,7 +9,7 @@ import pytest
 
 from organizer.albums import inspection, plan
 from organizer.catalog.searcher import Searcher
-from organizer.jobs import indexing, regrouping, scanning
+from organizer.jobs import indexing, rounds, scanning
 from organizer.jobs.pipeline import Stage
 from organizer.jobs.reach import Reach
 from tests.workspace import PAINTS, paint, wait_for
@@ -17,8 +17,8 @@ from tests.workspace import PAINTS, paint, wait_for
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    monkeypatch.setattr(regrouping, "SMALL_LIBRARY", 0)
-    monkeypatch.setattr(regrouping, "GROWTH", 100)
+    monkeypatch.setattr(rounds, "SMALL_LIBRARY", 0)
+    monkeypatch.setattr(rounds, "GROWTH", 100)
     monkeypatch.setattr(inspection, "LARGE_TREE", 0)
 
 
@@ -134,3 +134,14 @@ def test_a_large_library_has_albums_before_it_has_been_scanned(empty, monkeypatc
     monkeypatch.setattr(scanning, "scan_library", lambda *given: (counts.append(len(empty.links())), scan(*given)))
     report = empty.through(Stage.FIRST_ALBUMS | Stage.INDEX | Stage.ALBUMS)
     assert (counts, report.indexed, len(empty.links())) == ([3], indexing.Tally(embedded=12), 12)
+
+
+def test_a_combined_album_goes_when_a_moved_link_leaves_it_too_small(empty, as_if_large):
+    empty.configure(attributes=["color"], combine=[["color", "year"]], albums={"min_combined": 2})
+    for name in ("red0.jpg", "red1.jpg", "blue0.jpg", "blue1.jpg"):
+        empty.add(name, f"2020-05-06 {name}")
+    empty.sync()
+    shelf = empty.albums / "color + year"
+    (shelf / "red + 2020/2020-05-06 red0.jpg").rename(shelf / "blue + 2020/2020-05-06 red0.jpg")
+    follow(empty)
+    assert [path.name for path in shelf.iterdir()] == ["blue + 2020"]

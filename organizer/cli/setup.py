@@ -47,7 +47,7 @@ def prepare(context: typer.Context, config: Config = None) -> None:
     prepared = spec.ensure(settings.model)
     texts = (text for each in Attributes(settings).vocabularies.values() for text in prompts.of(each).texts())
     text_vectors(settings.model, [*texts, *background_texts()])
-    say(f"{settings.model} is ready in {prepared.folder} ({prepared.cpu_precision} on the CPU).")
+    say(f"{settings.model} is ready in {prepared.folder}. New catalogs run it in {prepared.cpu_precision} on the CPU.")
 
 
 def schema() -> None:

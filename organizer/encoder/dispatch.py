@@ -141,9 +141,8 @@ class Dispatcher:
             if slot.is_remote and not cluster.is_worker_death(error):
                 self._queue.append(batch)
                 self._leave_cluster(describe(error))
-            elif slot.device.startswith(
-                "cuda"
-            ):  # A file is blamed only on the CPU, where nothing else can be at fault.
+            elif slot.device.startswith("cuda"):
+                # A file is blamed only on the CPU, where nothing else can be at fault.
                 self._leave_gpu(slot, batch, f"{slot.device}: its worker crashed or hung ({describe(error)})")
             elif slot.is_remote or isinstance(error, BrokenExecutor | TimeoutError | MemoryError):
                 self._retire(slot)

@@ -81,7 +81,8 @@ def classify(
     judged = [name for name in attributes.in_albums if name not in attributes.recorded]
     whole = list(filter(is_whole, judged))
     ids = catalog.vectors.shown_ids(classifiers.model) if whole else np.empty(0, np.int64)
-    whole = whole if len(ids) else []
+    if whole := whole if len(ids) else []:
+        catalog.index.refresh(classifiers.model, verify=True)
     scores, classified = transform(classifiers, whole, ids), {}
     for name in attributes.in_albums:
         if name in attributes.recorded:

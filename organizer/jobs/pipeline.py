@@ -80,14 +80,7 @@ def run(
         with user_changes.taken_in(catalog, settings):
             report.edited = edit() if edit else 0
 
-    show_albums, tally = partial(run, catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS), None
-    if Stage.FIRST_ALBUMS in stages and not (
-        catalog.photos.any_embedded() or user_changes.has_albums(catalog, settings)
-    ):
-        from organizer.jobs import scanning
-
-        if scanning.glance(catalog, settings):
-            tally = run(catalog, settings, Stage.EMBED | Stage.ALBUMS).indexed
+    tally = _first_albums(catalog, settings) if Stage.FIRST_ALBUMS in stages else None
     if Stage.SCAN in stages:
         from organizer.jobs import scanning
 
@@ -97,9 +90,9 @@ def run(
     if Stage.EMBED in stages:
         from organizer.jobs import indexing
 
-        report.indexed = indexing.embed_waiting(
-            catalog, settings, tally, show_albums if Stage.FIRST_ALBUMS in stages else None
-        )
+        show_albums = partial(run, catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS)
+        preview = show_albums if Stage.FIRST_ALBUMS in stages else None
+        report.indexed = indexing.embed_waiting(catalog, settings, tally, preview)
     if Stage.MEASURE in stages:
         from organizer.jobs import measuring
 
@@ -127,3 +120,12 @@ def run(
 
         report.albums = regrouping.regroup(catalog, settings, reach)  # Classifies, plans and writes.
     return report
+
+
+def _first_albums(catalog: Catalog, settings: Configuration) -> "Tally | None":
+    """A new catalog that finds albums must scan first, or it would take their photos for deleted."""
+    if catalog.photos.any_embedded() or user_changes.has_albums(catalog, settings):
+        return None
+    from organizer.jobs import scanning
+
+    return run(catalog, settings, Stage.EMBED | Stage.ALBUMS).indexed if scanning.glance(catalog, settings) else None

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Mapping
 from organizer.albums import plan
 from organizer.albums.plan import SEARCHES, Plan, Tags
 from organizer.catalog import Catalog
-from organizer.catalog.outdated import Need
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.values import listed
 from organizer.settings.vocabulary import Attributes
@@ -25,7 +24,8 @@ def for_photos(catalog: Catalog, settings: Settings, ids: set[int], searches: Ma
     for name, members in searches.items():
         ids |= members.symmetric_difference(catalog.ledger.photos_in(f"{SEARCHES}/{plan.safe(name)}"))
     arriving, seen = set(ids), set[Tags]()
-    while touched := set(_combined_albums(catalog, settings, arriving)) - seen:
+    small = _too_small(catalog, settings)
+    while touched := (small | set(_combined_albums(catalog, settings, arriving))) - seen:
         seen, arriving = seen | touched, set()
         for album in touched:
             if catalog.ledger.holds_others(plan.folder_of(album), ids, settings.albums.min_combined):
@@ -34,8 +34,18 @@ def for_photos(catalog: Catalog, settings: Settings, ids: set[int], searches: Ma
                 arriving.update(catalog.assignments.photos_in_all(album))
         arriving -= ids
         ids |= arriving
-        catalog.outdated.mark(arriving, Need.REPAIR, is_news=False)  # After a crash nothing else would lead to them.
     return _make(catalog, settings, ids, searches, large)
+
+
+def _too_small(catalog: Catalog, settings: Settings) -> set[Tags]:
+    """The combined albums that are short of links, as when the user has moved one out."""
+    albums = {tuple(folder.values.items()) for folder in catalog.ledger.folders().values()}
+    combined = (album for album in albums if len(album) > 1 and [name for name, _ in album] in settings.combine)
+    return {
+        each
+        for each in combined
+        if not catalog.ledger.holds_others(plan.folder_of(each), (), settings.albums.min_combined)
+    }
 
 
 def _combined_albums(catalog: Catalog, settings: Settings, ids: set[int]) -> Iterator[Tags]:

@@ -5,20 +5,13 @@ import os
 from dataclasses import dataclass, field
 from datetime import datetime
 
-import msgspec
-
-from organizer import __version__
 from organizer.albums import inspection, moves, tags
-from organizer.albums.plan import Plan
 from organizer.albums.tree import Tree
 from organizer.albums.writer import Changes, Writer
 from organizer.catalog import Catalog
-from organizer.catalog.outdated import URGENT, Need
-from organizer.catalog.state import Regrouped
-from organizer.jobs import checkpoints, classifying, planning, saved_searches, training, user_changes
-from organizer.jobs.classifiers import digest
-from organizer.jobs.classifying import Changed
+from organizer.jobs import training, user_changes
 from organizer.jobs.reach import SMALL_LIBRARY, Reach
+from organizer.jobs.rounds import Round
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.vocabulary import Attributes
 from organizer.system.files import is_within_any
@@ -27,8 +20,6 @@ log = logging.getLogger(__name__)
 
 ROUNDS = 3
 """How often a regroup starts again because the user has changed the tree meanwhile. The next one does the rest."""
-GROWTH = 1.1
-"""A library that has grown by this factor may lean another way, so all of it is classified again."""
 
 
 @dataclass
@@ -61,7 +52,7 @@ def regroup(catalog: Catalog, settings: Settings, reach: Reach) -> Changes:
         if reach > Reach.PHOTOS:
             catalog.index.refresh(state.model)
         for _ in range(ROUNDS):
-            if not (work := _Round(catalog, settings, reach)).is_needed:
+            if not (work := Round(catalog, settings, reach)).is_needed:
                 break
             writer = Writer(tree, settings.albums, work.plan(), known_tags(catalog, settings), taken.missing)
             changes += writer.write()
@@ -82,7 +73,7 @@ def preview(catalog: Catalog, settings: Settings, reach: Reach) -> Preview:
         return Preview()
     with user_changes.album_tree(catalog, settings) as tree, catalog.rehearsal():
         missing = _look(tree, settings, reach).missing
-        if not (work := _Round(catalog, settings, reach)).is_needed:
+        if not (work := Round(catalog, settings, reach)).is_needed:
             return Preview(kept={entry.place: entry.kept for entry in catalog.ledger.kept() if entry.kept})
         return Preview.of(Writer(tree, settings.albums, work.plan(), set(), missing))
 
@@ -107,64 +98,3 @@ def _look(tree: Tree, settings: Settings, reach: Reach) -> moves.TakenIn:
         online = (path for path in paths if not is_within_any(path, offline))
         catalog.sidecars.record(dict.fromkeys(catalog.sidecars.among(p for p in online if not os.path.lexists(p))))
     return taken
-
-
-class _Round:
-    """Decides how much of the library one pass must cover, and records what it has covered."""
-
-    def __init__(self, catalog: Catalog, settings: Settings, reach: Reach) -> None:
-        self.catalog, self.settings, state = catalog, settings, catalog.state
-        count, last_photo, before = state.changes, catalog.photos.last_id(), state.regrouped
-        self._now = now = Regrouped(_layout(catalog, settings), count, count, catalog.checkpoints.current(), last_photo)
-        self._needs = URGENT if reach == Reach.PHOTOS else tuple(Need)
-        # After a crash, any link may be half written.
-        self._is_whole = not before or before.layout != now.layout or state.is_writing
-        self._follows_corrections = self._classifies_all = self.is_needed = True
-        if self._is_whole or not before:
-            return
-        if reach == Reach.LIBRARY:
-            self._is_whole = self.is_needed = before.changes_when_whole != count
-            return
-        self.is_needed = bool(catalog.outdated.last_urgent()) or (reach == Reach.EFFECTS and before.changes != count)
-        self._follows_corrections = reach == Reach.EFFECTS or last_photo <= SMALL_LIBRARY
-        has_moved_on = before.checkpoint != now.checkpoint or last_photo > GROWTH * before.last_photo
-        self._classifies_all = self._follows_corrections and has_moved_on
-        now.changes_when_whole = before.changes_when_whole
-        if reach == Reach.PHOTOS:
-            now.changes = before.changes
-        if not self._classifies_all:
-            now.checkpoint, now.last_photo = before.checkpoint, before.last_photo
-
-    def plan(self) -> Plan:
-        catalog, settings, outdated = self.catalog, self.settings, self.catalog.outdated
-        if self._is_whole:
-            catalog.state.regrouped, self._needs = None, tuple(Need)
-            catalog.index.refresh(catalog.state.model, verify=True)
-        new, last_batch = outdated.read([Need.CLASSIFYING]), catalog.state.last_batch
-        changed = None if self._classifies_all else Changed(outdated.read(self._needs).photo_ids, new.photo_ids)
-        classified = classifying.classify(catalog, settings, changed, follow_corrections=self._follows_corrections)
-        catalog.assignments.record(classified, last_batch if self._follows_corrections else None)
-        outdated.mark(() if self._is_whole else new.photo_ids, Need.FILING, is_news=False)
-        outdated.clear(new)
-
-        self._marks = outdated.read([need for need in self._needs if need != Need.CLASSIFYING])
-        searches, catalog.state.search_advice = saved_searches.members(catalog, settings)
-        if self._is_whole:
-            return planning.for_library(catalog, settings, searches)
-        kept = {each.photo_id for group in (catalog.ledger.kept(), catalog.sidecars.kept()) for each in group}
-        return planning.for_photos(
-            catalog, settings, self._marks.photo_ids | (kept if Need.REPAIR in self._needs else set()), searches
-        )
-
-    def finish(self, writer: Writer) -> None:
-        self.catalog.outdated.mark(writer.overtaken, Need.FILING)
-        self.catalog.outdated.mark(writer.unfinished, Need.REPAIR, is_news=False)
-        self.catalog.outdated.clear(self._marks)
-        self.catalog.state.regrouped = self._now
-
-
-def _layout(catalog: Catalog, settings: Settings) -> str:
-    """Changes whenever any photo's links might."""
-    model, keys = catalog.state.model, {key: getattr(settings, key) for key in Settings.__struct_fields__}
-    weights = checkpoints.shipped_checksum(model)
-    return digest((__version__, catalog.state.sweeping_changes, model, weights, msgspec.to_builtins(keys)))
