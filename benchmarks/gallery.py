@@ -57,7 +57,7 @@ def first_screens(page, base, site):
         largest = max(catalog.assignments.albums(["location"]), key=lambda album: album.size).values[0]
     for path in (
         *("/", "/albums?by=location", "/timeline", f"/photos?where=location={largest}"),
-        *(f"/photos?where=location={largest}&where=color=blue&where=year=2010", "/photos?where=weather=sunny"),
+        *(f"/photos?where=location={largest}&where=color=blue&where=year=2001", "/photos?where=weather=sunny"),
         *("/folders", f"/folders?folder={site.settings.library[0]}/1", "/photos?q=dog", "/photos?q=person"),
         *("/similar?like=50", "/photos?like=50&attr=style:1", "/review", "/corrections"),
         "/teach?attribute=color&value=pink",
