@@ -118,7 +118,7 @@ class Index(Subject):
 
 
 def _read_ahead(path: Path) -> None:
-    """Have the file in memory. Faiss's own mapping would fetch it a page at a time, which takes twenty times as long."""
+    """Have the file in memory. Faiss would fetch it a page at a time, which takes twenty times as long."""
     with path.open("rb") as file:
         mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0), mmap.PROT_READ).close()
 
