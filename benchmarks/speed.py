@@ -157,7 +157,7 @@ def faiss_on_gpu(scratch, real, size=1_000_000):
             for title, work, count in (
                 (
                     "transform for a regroup",
-                    partial(classifying.transform, classifiers, list(settings.attributes), ids),
+                    partial(classifying.transform, classifiers, list(settings.attributes), ids, device),
                     2,
                 ),
                 ("copy to the GPU", partial(catalog.index.keep_on_gpu, settings.model, device), 1),

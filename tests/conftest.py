@@ -3,6 +3,8 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from organizer.albums import inspection
+from organizer.jobs import rounds
 from scripts import sample
 from tests.workspace import PAINTS, Workspace, age, paint
 
@@ -54,3 +56,11 @@ def full(empty):
         empty.add(photo.name)
     empty.sync()
     return empty
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Has a few photos take the short cuts of a large library."""
+    monkeypatch.setattr(rounds, "SMALL_LIBRARY", 0)
+    monkeypatch.setattr(rounds, "GROWTH", 100)
+    monkeypatch.setattr(inspection, "LARGE_TREE", 0)

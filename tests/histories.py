@@ -23,6 +23,8 @@ from PIL import Image
 from organizer.catalog.database import Database
 from organizer.encoder import dispatch, worker
 from organizer.jobs import cleaning, doctor
+from organizer.jobs.pipeline import Stage
+from organizer.jobs.reach import Reach
 from organizer.library import xmp
 from tests.test_tags import document
 from tests.workspace import PAINTS, age, paint
@@ -65,7 +67,7 @@ class History:
 
     def play(self, steps):
         acts = [getattr(self, name) for name in dir(self) if name.startswith("user_")]
-        acts += [self.run] * 5 + [self.kill] * 3 + [self.user_moves_a_link] * 3 + [self.user_labels]
+        acts += [self.run] * 4 + [self.follow] * 3 + [self.kill] * 3 + [self.user_moves_a_link] * 3 + [self.user_labels]
         with _embedding_here():
             for act in [self.user_adds_a_photo] * 6 + [self.user_reconfigures, self.run]:
                 act()
@@ -87,6 +89,10 @@ class History:
         self.check_bytes()
         self.check_keywords()
         self.check_corrections()
+
+    def follow(self):
+        """As the daemon does between two regroups. It leaves deleted links for later."""
+        self.space.through(Stage.SCAN | Stage.EMBED | Stage.ALBUMS_IF_WANTED, reach=Reach.PHOTOS)
 
     def kill(self):
         self.was_killed = True

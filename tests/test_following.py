@@ -9,17 +9,10 @@ import pytest
 
 from organizer.albums import inspection, plan
 from organizer.catalog.searcher import Searcher
-from organizer.jobs import indexing, rounds, scanning
+from organizer.jobs import indexing, scanning
 from organizer.jobs.pipeline import Stage
 from organizer.jobs.reach import Reach
 from tests.workspace import PAINTS, paint, wait_for
-
-
-@pytest.fixture
-def as_if_large(monkeypatch):
-    monkeypatch.setattr(rounds, "SMALL_LIBRARY", 0)
-    monkeypatch.setattr(rounds, "GROWTH", 100)
-    monkeypatch.setattr(inspection, "LARGE_TREE", 0)
 
 
 def follow(space):
@@ -134,6 +127,7 @@ def test_a_large_library_has_albums_before_it_has_been_scanned(empty, monkeypatc
     monkeypatch.setattr(scanning, "scan_library", lambda *given: (counts.append(len(empty.links())), scan(*given)))
     report = empty.through(Stage.FIRST_ALBUMS | Stage.INDEX | Stage.ALBUMS)
     assert (counts, report.indexed, len(empty.links())) == ([3], indexing.Tally(embedded=12), 12)
+    assert report.albums.added - report.albums.removed == len(list(empty.albums.glob("*/*/*.jpg")))
 
 
 def test_a_combined_album_goes_when_a_moved_link_leaves_it_too_small(empty, as_if_large):

@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 
 from organizer.catalog import gpu, index
-from organizer.encoder import devices, slots
+from organizer.encoder import devices, dispatch, slots, spec
+from organizer.encoder.task import Embedded, Task
 from organizer.jobs import finding
 from organizer.jobs.embedding import query_photo
 from organizer.jobs.pipeline import Stage
 from organizer.jobs.reach import Reach
+from organizer.system.processes import call
 from tests.workspace import Workspace, paint, wait_for
 
 
@@ -132,3 +134,19 @@ def test_faiss_transforms_and_searches_on_a_gpu_or_else_on_the_cpu(full, monkeyp
     full.configure(device="auto")
     assert results() == expected
     assert set(calls) == {"products", "search"}
+
+
+def test_a_clusters_worker_uses_its_cpu_when_its_gpu_fails(stock, cards):
+    (cards / "fault").write_text("nearly full")
+    prepared, files = spec.find(stock.settings.model), [(str(stock.library / "red0.jpg"), None)]
+    task = Task(prepared.model, prepared.weights_digest, False, "auto", 1, files, limit_memory=False)
+    (outcome,) = call(dispatch.WORK, task)
+    assert isinstance(outcome, Embedded)
+    assert (cards / "contexts").exists()
+
+
+def test_a_gpu_on_which_faiss_aborts_is_passed_over(monkeypatch, caplog):
+    monkeypatch.setattr(devices, "has_driver", lambda: True)
+    monkeypatch.setattr(gpu, "call", lambda *_: call("os:abort"))
+    assert gpu.find("cuda:7", gpu.WORTH_A_GPU) is None
+    assert "crashed" in caplog.text

@@ -81,22 +81,23 @@ def report(error: Exception) -> None:
     log.warning("Faiss cannot use the GPU, and goes on with the CPU. %s", str(error).strip().partition("\n")[0][:300])
 
 
-def prove(number: int) -> None:
+def prove(number: int) -> bool:
+    """Returns False if Faiss sees no such GPU. With a broken driver, even counting them aborts."""
+    import faiss
+
+    if number >= faiss.get_num_gpus():
+        return False
     ones = np.ones((8, 8), np.float32)
     Copy(gpu := Gpu(number), 8, [Batch(np.arange(8), ones)]).nearest(ones, 1)
     if (gpu.products(ones, ones) != 8).any():
         raise RuntimeError("Its results there are wrong.")
+    return True
 
 
 @functools.cache
 def _proved(number: int) -> Gpu | None:
-    import faiss
-
-    if number >= faiss.get_num_gpus():
-        return None
     try:
-        call("organizer.catalog.gpu:prove", number)
-        return Gpu(number)
+        return Gpu(number) if call("organizer.catalog.gpu:prove", number) else None
     except (OrganizerError, RuntimeError) as error:
-        report(error)
+        report(error if isinstance(error, RuntimeError) else RuntimeError("It crashed when it tried the GPU."))
         return None

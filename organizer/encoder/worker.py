@@ -5,6 +5,7 @@ import hashlib
 import logging
 import resource
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -27,7 +28,10 @@ from organizer.system.processes import give_sign_of_life
 log = logging.getLogger(__name__)
 
 MEMORY_LIMIT = 3_800_000_000
+GPU_PAUSE_SECONDS = 600
 _loading = threading.Lock()
+_gpu_failures: list[float] = []
+"""When a cluster's worker met them. On this machine, the dispatcher chooses the device."""
 
 
 class Encoder(Protocol):
@@ -51,12 +55,18 @@ def work(task: Task) -> list[Outcome]:
     except GpuFailure as error:
         if task.device != "auto":
             raise
-        log.warning("This batch goes to the CPU. %s.", error)
+        log.warning("The GPU failed, so the CPU takes over for a while. %s.", error)
+        _gpu_failures.append(time.monotonic())
         return embed(spec, _encoder(task, "cpu"), task.files, task.threads)
 
 
-@functools.cache
 def _cluster_workers_device() -> str:
+    is_resting = _gpu_failures and time.monotonic() < _gpu_failures[-1] + GPU_PAUSE_SECONDS
+    return "cpu" if is_resting else _first_usable_device()
+
+
+@functools.cache
+def _first_usable_device() -> str:
     gpus = devices.prove("auto") if devices.has_driver() else Gpus([])
     if gpus.problem:
         log.warning("A GPU cannot be used. %s.", gpus.problem)

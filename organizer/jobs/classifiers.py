@@ -41,7 +41,7 @@ class Classifiers:
     """Each is built when first asked for, in milliseconds, from the catalog as it then is."""
 
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
-        self.catalog, self.model, self.device = catalog, embedding.serving_model(catalog), settings.device
+        self.catalog, self.model = catalog, embedding.serving_model(catalog)
         attributes = Attributes(settings, catalog.corrections.own_albums())
         self.vocabularies, self._made_up = attributes.vocabularies, attributes.made_up
         self._built: dict[str, Classifier] = {}

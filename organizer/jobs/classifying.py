@@ -31,7 +31,7 @@ class Changed(NamedTuple):
     """Those of them that are new, gone or edited."""
 
 
-def transform(classifiers: Classifiers, names: list[str], ids: Ints) -> dict[str, Scores]:
+def transform(classifiers: Classifiers, names: list[str], ids: Ints, device: str = "cpu") -> dict[str, Scores]:
     """Global mode. One pass over the library's features serves every attribute."""
     sizes = {name: (len(ids), len(classifiers[name].values)) for name in names}
     scores = {name: Scores(np.zeros(size, np.float32), np.zeros(size, np.float32)) for name, size in sizes.items()}
@@ -39,7 +39,7 @@ def transform(classifiers: Classifiers, names: list[str], ids: Ints) -> dict[str
         return scores
     transforms = [classifiers[name].transform for name in names]
     matrix, ends = np.vstack([each.matrix for each in transforms]), np.cumsum([len(each.matrix) for each in transforms])
-    for rows, products in classifiers.catalog.index.open(classifiers.model).products(ids, matrix, classifiers.device):
+    for rows, products in classifiers.catalog.index.open(classifiers.model).products(ids, matrix, device):
         for each, own, result in zip(transforms, np.hsplit(products, ends[:-1]), scores.values(), strict=True):
             result.fit[rows], result.preference[rows] = each.scores(own)
     return scores
@@ -83,7 +83,7 @@ def classify(
     ids = catalog.vectors.shown_ids(classifiers.model) if whole else np.empty(0, np.int64)
     if whole := whole if len(ids) else []:
         catalog.index.refresh(classifiers.model, verify=True)
-    scores, classified = transform(classifiers, whole, ids), {}
+    scores, classified = transform(classifiers, whole, ids, settings.device), {}
     for name in attributes.in_albums:
         if name in attributes.recorded:
             classified[name] = _as_recorded(classifiers, settings, name, changed)

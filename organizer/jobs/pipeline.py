@@ -6,7 +6,6 @@ A stage's module is imported when its turn comes, so that a command never waits 
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,6 +55,9 @@ class Report:
     trained: "Training | None" = None
     albums: "Changes | None" = None
 
+    def add_albums(self, changes: "Changes | None") -> None:
+        self.albums = self.albums + changes if self.albums and changes else changes
+
 
 def run(
     catalog: Catalog,
@@ -80,7 +82,9 @@ def run(
         with user_changes.taken_in(catalog, settings):
             report.edited = edit() if edit else 0
 
-    tally = _first_albums(catalog, settings) if Stage.FIRST_ALBUMS in stages else None
+    if Stage.FIRST_ALBUMS in stages and _starts_with_a_few(catalog, settings):
+        first = run(catalog, settings, Stage.EMBED | Stage.ALBUMS)
+        report.indexed, report.albums = first.indexed, first.albums
     if Stage.SCAN in stages:
         from organizer.jobs import scanning
 
@@ -90,9 +94,11 @@ def run(
     if Stage.EMBED in stages:
         from organizer.jobs import indexing
 
-        show_albums = partial(run, catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS)
+        def show_albums() -> None:
+            report.add_albums(run(catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS).albums)
+
         preview = show_albums if Stage.FIRST_ALBUMS in stages else None
-        report.indexed = indexing.embed_waiting(catalog, settings, tally, preview)
+        report.indexed = indexing.embed_waiting(catalog, settings, report.indexed, preview)
     if Stage.MEASURE in stages:
         from organizer.jobs import measuring
 
@@ -118,14 +124,14 @@ def run(
     if Stage.ALBUMS in stages or (Stage.ALBUMS_IF_WANTED in stages and user_changes.wants_albums(catalog, settings)):
         from organizer.jobs import regrouping
 
-        report.albums = regrouping.regroup(catalog, settings, reach)  # Classifies, plans and writes.
+        report.add_albums(regrouping.regroup(catalog, settings, reach))  # Classifies, plans and writes.
     return report
 
 
-def _first_albums(catalog: Catalog, settings: Configuration) -> "Tally | None":
-    """A new catalog that finds albums must scan first, or it would take their photos for deleted."""
+def _starts_with_a_few(catalog: Catalog, settings: Configuration) -> bool:
+    """Queue a few photos of a new, large library. Where albums exist, that would take the other photos for deleted."""
     if catalog.photos.any_embedded() or user_changes.has_albums(catalog, settings):
-        return None
+        return False
     from organizer.jobs import scanning
 
-    return run(catalog, settings, Stage.EMBED | Stage.ALBUMS).indexed if scanning.glance(catalog, settings) else None
+    return scanning.glance(catalog, settings)
