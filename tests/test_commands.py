@@ -110,3 +110,15 @@ def test_status_sees_a_library_folder_go_before_any_scan(space, leaves_mount_poi
 def test_only_a_slip_gets_a_suggestion(typed, meant):
     message = str(unknown("attribute", typed, ["action", "location", "style", "time of day", "pet"]))
     assert re.findall(r"Did you mean '(\w+)'", message) == [meant] * bool(meant)
+
+
+def test_status_sees_that_the_albums_are_gone(space):
+    space.albums.rename(space.root / "elsewhere")
+    status = space.json("status")
+    assert (status["album_sizes"], "organizer regroup" in status["advice"][0]) == ({}, True)
+
+
+@pytest.mark.parametrize("term", ["year=2O19", "year=20199", "month=13", "month=2019-13"])
+def test_label_refuses_what_is_no_date(space, term):
+    assert "as in" in space.run("label", "photos/red0.jpg", term, status=2).stderr
+    assert space.corrections() == []

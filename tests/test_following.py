@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import time
 from unittest import mock
 
 import pytest
@@ -12,6 +13,7 @@ from organizer.catalog.searcher import Searcher
 from organizer.jobs import indexing, scanning
 from organizer.jobs.pipeline import Stage
 from organizer.jobs.reach import Reach
+from tests.test_tags import document
 from tests.workspace import PAINTS, paint, wait_for
 
 
@@ -79,8 +81,12 @@ def test_similar_photos_follow_at_the_next_regroup_and_return_with_an_undo(full,
     assert full.links() == before
 
 
-def test_a_link_that_is_on_its_way_to_another_album_is_not_written_again_meanwhile(space):
+@pytest.mark.parametrize("link", ["symlink", "hardlink", "copy"])
+def test_a_link_that_is_on_its_way_to_another_album_is_not_written_again_meanwhile(space, link):
+    space.configure(albums={"link": link})
+    space.regroup()
     parked = (space.albums / "color/red/red0.jpg").rename(space.root / "red0.jpg")
+    (space.library / "red0.jpg.xmp").write_text(document("news"))
     space.add("green0.jpg")
     space.index()
     follow(space)
@@ -139,3 +145,26 @@ def test_a_combined_album_goes_when_a_moved_link_leaves_it_too_small(empty, as_i
     (shelf / "red + 2020/2020-05-06 red0.jpg").rename(shelf / "blue + 2020/2020-05-06 red0.jpg")
     follow(empty)
     assert [path.name for path in shelf.iterdir()] == ["blue + 2020"]
+
+
+def test_the_daemon_notices_a_drive_that_returns(space):
+    space.library.rename(away := space.root / "away")
+    with space.started("run"):
+        wait_for(lambda: "Regrouped" in space.log.read_text())
+        time.sleep(5)  # Until the scans that follow a start are over.
+        shutil.copy2(space.stock.library / "green0.jpg", away)
+        away.rename(space.library)
+        wait_for(lambda: "green/green0.jpg" in space.links(), 45)
+
+
+def test_a_sidecar_keeps_what_it_repeats_while_its_source_is_away(space):
+    space.configure(attributes=["color", "style"])
+    (space.library / "red0.jpg.xmp").write_text(document("regatta"))
+    space.sync()
+    space.label("red0.jpg", "color", "pink")
+    space.library.rename(space.root / "away")
+    space.sync()
+    sidecars = [path.read_text() for path in space.albums.glob("*/*/red0.jpg.xmp")]
+    assert [("regatta" in text, "color/pink" in text, "color/red" in text) for text in sidecars] == [
+        (True, True, False)
+    ] * 2

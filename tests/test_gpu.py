@@ -61,7 +61,7 @@ def test_a_gpu_that_fails_leaves_the_work_to_the_cpu_and_status_says_why(tmp_pat
 def test_training_falls_back_from_a_gpu_with_no_room(space, cards):
     (cards / "fault").write_text("nearly full")
     space.configure(device="auto")
-    assert "training runs on the CPU" in space.run("train").stderr
+    assert "Training on the CPU" in space.run("train").stderr
     assert space.json("status")["checkpoint"] == 1
 
 

@@ -34,6 +34,8 @@ class Diff:
     remove: list[Removal] = field(default_factory=list)
     forget: list[Entry] = field(default_factory=list)
     """No longer there, or not ours."""
+    absent: list[Entry] = field(default_factory=list)
+    """Not there, and left listed for now: the user may be halfway through moving them."""
     add: dict[str, str | None] = field(default_factory=dict)
     """Folders, each with the name that the link must have to lie beside an edited sidecar."""
     is_postponed: bool = False
@@ -44,7 +46,7 @@ class Diff:
         date = (self.photo.taken or UNDATED)[:10] if options.date_prefix else None
         return plan.names(self.photo.path, self.photo.fingerprint, date)
 
-    def compare(self, tree: Tree, options: Albums, known_missing: Set[str]) -> "Diff":
+    def compare(self, tree: Tree, options: Albums, known_missing: Set[str], *, repairs: bool) -> "Diff":
         self.add = dict.fromkeys(self.placement.folders if self.placement else ())
         for entry in self.entries:
             path = tree.path(entry)
@@ -55,6 +57,10 @@ class Diff:
                     continue
             except (FileNotFoundError, NotADirectoryError):
                 self.is_postponed |= entry.place not in known_missing
+                if not repairs and entry.folder in self.add:
+                    self.absent.append(entry)
+                    del self.add[entry.folder]
+                    continue
                 if is_edited and entry.folder in self.add:
                     self.add[entry.folder] = entry.name
             self.forget.append(entry)

@@ -47,6 +47,8 @@ class Plan:
     """For each folder, the value of each attribute that it stands for."""
     scope: set[int] | None = None
     """The photos that it speaks for, or None for all. One of them that has no placement gets no links."""
+    repairs: bool = True
+    """Whether links that have gone missing are written again."""
 
 
 def make(

@@ -40,6 +40,9 @@ class Tagging:
         content, is_whole, wanted = None, True, diff.placement.tags
         if self.options.tags == "albums":
             documents, is_whole = self._users_sidecars(diff.photo)
+            if not is_whole:  # What they said is still in the sidecars that we have written before.
+                ours = (sidecars.read(f"{self.tree.path(entry)}.xmp") or b"" for entry in diff.stay)
+                documents += [xmp.parse(each) for each in ours if tags.is_sealed(each)][:1]
             content = tags.fresh(own.beneath(documents), wanted, self._known_tags)
         staying = {entry.place for entry in diff.stay}
         for entry in filter(lambda each: each.identity, entries):

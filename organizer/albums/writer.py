@@ -24,7 +24,7 @@ from organizer.library.scan import Stamp
 from organizer.library.xmp import OwnMetadata
 from organizer.settings.schema import Albums
 from organizer.system import files
-from organizer.system.terminal import progress
+from organizer.system.terminal import counted, progress
 
 CHUNK = 2000
 
@@ -34,6 +34,9 @@ class Changes:
     added: int = 0
     removed: int = 0
     retagged: int = 0
+
+    def __str__(self) -> str:
+        return f"{counted(self.added, 'link')} added, {self.removed:,} removed"
 
     def __add__(self, other: "Changes") -> "Changes":
         return Changes(self.added + other.added, self.removed + other.removed, self.retagged + other.retagged)
@@ -78,7 +81,9 @@ class Writer:
                 Diff(i, photos.get(i), self.plan.placements[i] if i in photos else None, entries.get(i, []))
                 for i in chunk
             )
-            yield [diff.compare(self.tree, self.options, self._known_missing) for diff in diffs]
+            yield [
+                diff.compare(self.tree, self.options, self._known_missing, repairs=self.plan.repairs) for diff in diffs
+            ]
 
     def write(self) -> Changes:
         if self._signatures and not self._is_cleaning:
@@ -153,7 +158,7 @@ class Writer:
         reserved: set[str] = set()
         intended = {diff.photo_id: list(self._intend(diff, reserved, dropped)) for diff in diffs}
         if changing and self._has_begun:
-            lines = {d.photo_id: d.stay + stuck[d.photo_id] + intended[d.photo_id] for d in changing}
+            lines = {d.photo_id: d.stay + d.absent + stuck[d.photo_id] + intended[d.photo_id] for d in changing}
             manifest.append(self.tree, lines, is_first=self._is_first)
         ledger.update(drop=dropped, put=(entry for entries in intended.values() for entry in entries))
 
@@ -166,7 +171,7 @@ class Writer:
             done += made
             own = OwnMetadata.unpack(packed[diff.photo_id]) if diff.photo_id in packed else None
             is_tagged = own is not None and self._tagging.update(diff, made, own)
-            is_whole = is_tagged and all(entry.identity for entry in made)
+            is_whole = is_tagged and not diff.absent and all(entry.identity for entry in made)
             if is_whole and not stuck[diff.photo_id] and (signature := self._signatures[diff.photo_id]) is not None:
                 settled[diff.photo_id] = signature
             elif diff.photo:

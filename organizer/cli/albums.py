@@ -35,7 +35,7 @@ def regroup(
             pipeline.run(catalog, settings, Stage.MEASURE)
             _print_preview(regrouping.preview(catalog, settings, reach))
         elif changes := pipeline.run(catalog, settings, Stage.MEASURE | Stage.ALBUMS, reach=reach).albums:
-            say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
+            say(f"Albums are in {settings.albums.path} ({changes}).")
 
 
 def clean(
@@ -58,7 +58,7 @@ def clean(
         elif not yes:
             counts = cleaning.counts(catalog)
             print_table(((f"{count:,}", place) for place, count in counts.items()), "  ")
-            say(f"{counts.total():,} to remove, but for any that you have edited and last copies. --list names them.")
+            say("Files that you have edited stay, as does the last copy of a photo. --list checks and names each file.")
         if not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?", err=True))):
             say("Nothing was removed. `organizer clean --yes` removes these.")
             return

@@ -43,11 +43,11 @@ def run(
         assert tally and changes
         _print_tally(catalog, tally)
         _print_albums(catalog.ledger.album_sizes())
-        say(f"Albums are in {settings.albums.path} ({changes.added} links added, {changes.removed} removed).")
+        say(f"Albums are in {settings.albums.path} ({changes}).")
 
 
 def index(context: typer.Context, folders: Folders = None, config: Config = None) -> None:
-    """Scan the library, embed new photos, and try failed files again.
+    """Find and embed new photos, and retry failed files.
 
     Each FOLDER joins the library for good.
 

@@ -66,7 +66,7 @@ def query(
     ] = None,
     config: Config = None,
 ) -> None:
-    """Find photos like this one, that match words, or that pass filters.
+    """Find photos by example, by words or by filters.
 
     IMAGE may be in the library or not.
 
@@ -103,7 +103,9 @@ def query(
 
 
 def duplicates(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
-    """List exact and near copies, and mark the best of each. Nothing is deleted.
+    """List exact and near copies of photos.
+
+    The best of each is marked. Nothing is deleted.
 
     Example: organizer duplicates --json
     """

@@ -30,7 +30,7 @@ def train(
     rollback: Annotated[bool, typer.Option("--rollback", help="Return to the previous checkpoint.")] = False,
     config: Config = None,
 ) -> None:
-    """Adapt the hypernetwork to your library, corrections and any labels.
+    """Learn from your library, corrections and any labels.
 
     Example: organizer train --labels labels.csv
     """

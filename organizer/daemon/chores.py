@@ -8,6 +8,7 @@ from organizer.jobs import pipeline, user_changes
 from organizer.jobs.pipeline import Stage
 from organizer.jobs.reach import Reach
 from organizer.settings.schema import Configuration
+from organizer.system.terminal import counted
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ def index(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
         tally = pipeline.run(catalog, settings, Stage.EMBED).indexed
     if tally and (tally.embedded or tally.recognised):
-        log.info("Indexed %d new photos, and recognised %d", tally.embedded, tally.recognised)
+        log.info("Indexed %s, and recognised %d as copies", counted(tally.embedded, "new photo"), tally.recognised)
 
 
 def measure(settings: Configuration) -> None:
@@ -35,13 +36,13 @@ def update_albums(settings: Configuration) -> None:
         if user_changes.has_albums(catalog, settings) or not (catalog.state.tree or catalog.state.is_cleaned):
             changes = pipeline.run(catalog, settings, Stage.ALBUMS, reach=Reach.PHOTOS).albums
             if changes and (changes.added or changes.removed):
-                log.info("Updated the albums: %d links added, %d removed", changes.added, changes.removed)
+                log.info("Updated the albums: %s", changes)
 
 
 def regroup(settings: Configuration) -> None:
     with Catalog(settings.data_dir) as catalog:
         if changes := pipeline.run(catalog, settings, Stage.ALBUMS, reach=Reach.LIBRARY).albums:
-            log.info("Regrouped: %d links added, %d removed", changes.added, changes.removed)
+            log.info("Regrouped: %s", changes)
 
 
 def train(settings: Configuration) -> None:

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from organizer.catalog import Catalog
-from organizer.daemon import chores, moves, schedule, systemd
+from organizer.daemon import chores, lookout, schedule, systemd
 from organizer.jobs import guarding, scanning
 from organizer.jobs.lanes import Lane
 from organizer.library.watch import Watcher
@@ -43,7 +43,8 @@ class Daemon:
         work = (chores.scan, chores.index, chores.measure, chores.update_albums, chores.regroup, chores.train)
         self._lanes = [Lane(chore, lambda: self.settings) for chore in work]
         self.scan, self.index, self.measure, self.update_albums, self.regroup, self.train = self._lanes
-        self._lookout = moves.Lookout()
+        self._albums = lookout.Lookout(lambda: lookout.at_albums(self.catalog))
+        self._drives = lookout.Lookout(lambda: lookout.at_drives(*self._folders()))
         self._last_arrival = self._last_update = float("-inf")
         self._undo: list[Callable[[], object]] = []
         self._watched: object = None
@@ -88,6 +89,8 @@ class Daemon:
             self._reconfigure(settings)
         if self._watched != self._folders():
             self._apply()
+        if self._drives.has_news():
+            self.scan.request()
         if paths := self.watcher.take_quiet():
             self._last_arrival = time.monotonic()
             if not scanning.admit(self.catalog, paths):
@@ -119,7 +122,7 @@ class Daemon:
             return
         pause = 0 if is_caught_up else ALBUM_PAUSE_SECONDS[now > self._last_arrival + ARRIVAL_SECONDS]
         mark = self.catalog.outdated.last_urgent()
-        if (mark > self._last_album_mark and now > self._last_update + pause) or self._lookout.has_news(self.catalog):
+        if (mark > self._last_album_mark and now > self._last_update + pause) or self._albums.has_news():
             self._last_album_mark, self._last_update = mark, now
             self.update_albums.request()
 
@@ -185,7 +188,7 @@ class Daemon:
         while self._undo:
             self._undo.pop()()
 
-    def _folders(self) -> object:
+    def _folders(self) -> tuple[list[str], list[str]]:
         """A drive that returns needs new watches, as does a folder that another command has added."""
         return self.catalog.roots.current(self.settings), self.catalog.state.offline
 

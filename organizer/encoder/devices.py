@@ -11,7 +11,7 @@ from organizer.system.errors import OrganizerError, UsageError
 from organizer.system.processes import call
 
 ADVICE = {
-    "no kernel image": "this build of torch has no kernels for the card, and one for an earlier CUDA may",
+    "no kernel image": "this build of torch has no kernels for the card, which needs one for an earlier CUDA",
     "driver on your system is too old": "the NVIDIA driver is too old for this build of torch",
     "driver version is insufficient": "the NVIDIA driver is too old for this build of torch",
     "out of memory": "its memory is full, perhaps with another program's work",
@@ -101,5 +101,5 @@ def running_on(device: str) -> Iterator[None]:
 
 
 def _explain(message: str) -> str:
-    first_line = message.strip().partition("\n")[0][:200]
+    first_line = message.strip().partition("\n")[0][:200].rstrip(".")
     return next((f"{advice} ({first_line})" for sign, advice in ADVICE.items() if sign in message), first_line)

@@ -75,7 +75,7 @@ class Machine:
 
     def give_up(self, gpu: str, problem: str) -> list[Slot]:
         """The slots that are left without it."""
-        self._use([other for other in self._gpus if other != gpu], problem)
+        self._use([other for other in self._gpus if other != gpu], "; ".join(filter(None, (self.problem, problem))))
         return self._slots(GPU_BATCH)
 
     def _slots(self, backlog: int) -> list[Slot]:
@@ -87,7 +87,7 @@ class Machine:
 
     def _use(self, gpus: list[str], problem: str) -> None:
         if problem and problem != self.problem:
-            log.warning("A GPU cannot be used, so the work goes to %s. %s.", ", ".join(gpus) or "the CPU", problem)
+            log.warning("Indexing on %s. GPU not used: %s", ", ".join(gpus) or "the CPU", problem)
         self._gpus, self.problem = gpus, problem
         if not gpus:
             self._next_try = time.monotonic() + (self._pause if problem else float("inf"))

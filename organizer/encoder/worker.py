@@ -55,7 +55,7 @@ def work(task: Task) -> list[Outcome]:
     except GpuFailure as error:
         if task.device != "auto":
             raise
-        log.warning("The GPU failed, so the CPU takes over for a while. %s.", error)
+        log.warning("Embedding on the CPU for a while. GPU not used: %s", error)
         _gpu_failures.append(time.monotonic())
         return embed(spec, _encoder(task, "cpu"), task.files, task.threads)
 
@@ -69,7 +69,7 @@ def _cluster_workers_device() -> str:
 def _first_usable_device() -> str:
     gpus = devices.prove("auto") if devices.has_driver() else Gpus([])
     if gpus.problem:
-        log.warning("A GPU cannot be used. %s.", gpus.problem)
+        log.warning("GPU not used: %s", gpus.problem)
     return next(iter(gpus.usable), "cpu")
 
 

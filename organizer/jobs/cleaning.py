@@ -22,7 +22,7 @@ def counts(catalog: Catalog) -> Counter[str]:
     found = Counter[str]()
     for album, size in sorted(catalog.ledger.album_sizes().items()):
         found[f"links in {album.partition('/')[0]}"] += size
-    return found + Counter({"sidecars beside the originals": len(catalog.sidecars.tagged_paths())})
+    return found + Counter({"originals that may have our tags beside them": len(catalog.sidecars.tagged_paths())})
 
 
 def preview(catalog: Catalog, settings: Settings) -> Preview:

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -18,6 +19,8 @@ from organizer.settings.vocabulary import Attributes
 from organizer.system.errors import UsageError, unknown
 
 RATINGS = (*"12345", REJECTED, UNSORTED)
+DATES = {"year": ("[12][0-9]{3}", "1987"), "month": ("[12][0-9]{3}-(0[1-9]|1[0-2])", "1987-07")}
+"""The form of each, and an example."""
 
 
 class Filing(NamedTuple):
@@ -86,6 +89,8 @@ def _album(catalog: Catalog, settings: Settings, name: str, typed: str, *, may_c
     if name in attributes.recorded:
         if name == "rating":
             raise unknown("rating", typed, RATINGS)
+        if name in DATES and not re.fullmatch(DATES[name][0], album):
+            raise UsageError(f"'{typed}' is no {name}. Write it as in {name}={DATES[name][1]}.")
         return album, False
     if not may_create:
         raise UsageError(f"{unknown(f'value of {name}:', typed, known.values())} --new makes an album of that name.")

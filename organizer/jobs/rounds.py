@@ -51,7 +51,9 @@ class Round:
         ids = set(self._marks.photo_ids)
         if self.reach == Reach.EFFECTS:  # The reason for keeping a file may have passed.
             ids.update(each.photo_id for kept in (catalog.ledger.kept(), catalog.sidecars.kept()) for each in kept)
-        return planning.for_photos(catalog, settings, ids, searches)
+        wanted = planning.for_photos(catalog, settings, ids, searches)
+        wanted.repairs = self.reach > Reach.PHOTOS
+        return wanted
 
     def finish(self, writer: Writer) -> None:
         outdated, before, now = self.catalog.outdated, self._before, self._now

@@ -7,6 +7,7 @@ from typing import Any
 from cronsim import CronSim
 
 from organizer.catalog import Catalog
+from organizer.library.scan import TREE_MARKER, has_entries
 from organizer.settings.schema import Configuration
 from organizer.system.files import is_within_any
 from organizer.system.locks import attempt
@@ -16,11 +17,15 @@ def status(catalog: Catalog, settings: Configuration) -> dict[str, Any]:
     with attempt(catalog.folder, "daemon") as is_free:
         is_running = not is_free
     upcoming, state = next(CronSim(settings.schedule.regroup, datetime.now().astimezone())), catalog.state
+    has_tree = os.path.exists(os.path.join(settings.albums.path, TREE_MARKER))
+    advice = [*state.advice.values(), *state.search_advice]
+    if state.tree and not (has_tree or state.is_cleaned):
+        advice.insert(0, f"There are no albums in {settings.albums.path}. `organizer regroup` writes them.")
     return {
         "photos": catalog.files.count_indexed(),
         "pending": catalog.queue.count(parked_too=True),
         "unmeasured": len(catalog.photos.unmeasured_ids()),
-        "advice": [*state.advice.values(), *state.search_advice],
+        "advice": advice,
         "failed": [{"path": path, "reason": reason} for path, reason in catalog.queue.failures().items()],
         "passed_over": state.passed_over,
         "offline": _offline(catalog, settings),
@@ -28,7 +33,7 @@ def status(catalog: Catalog, settings: Configuration) -> dict[str, Any]:
         "configuration": None if settings.source.content is None else settings.source.path,
         "library": catalog.roots.current(settings),
         "albums": settings.albums.path,
-        "album_sizes": catalog.ledger.album_sizes(),
+        "album_sizes": catalog.ledger.album_sizes() if has_tree else {},
         "model": state.model or settings.model,
         "checkpoint": catalog.checkpoints.current(),
         "corrections": catalog.corrections.count(),
@@ -51,11 +56,7 @@ def _offline(catalog: Catalog, settings: Configuration) -> list[str]:
     known = catalog.state.offline
 
     def is_away(root: str) -> bool:
-        try:
-            with os.scandir(root) as entries:
-                return not any(entries) and catalog.files.any_within(root)  # An empty mount point.
-        except OSError:
-            return True
+        return not has_entries(root) and (catalog.files.any_within(root) or not os.access(root, os.R_OK))
 
     return sorted(
         [*known, *filter(is_away, (r for r in catalog.roots.current(settings) if not is_within_any(r, known)))]

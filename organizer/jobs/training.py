@@ -156,7 +156,7 @@ def _fit(
             problem = str(error).rstrip(".")
     classifiers.catalog.state.gpu_problem = problem
     if problem and not network:
-        log.warning("A GPU cannot be used, so training runs on the CPU. %s.", problem)
+        log.warning("Training on the CPU. GPU not used: %s", problem)
     return network or descend("cpu")
 
 

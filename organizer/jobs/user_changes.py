@@ -10,6 +10,7 @@ from organizer.catalog import Catalog
 from organizer.settings import vocabulary
 from organizer.settings.schema import Settings
 from organizer.system.locks import attempt, exclusive
+from organizer.system.terminal import counted
 
 if TYPE_CHECKING:
     from organizer.albums.moves import TakenIn
@@ -86,7 +87,7 @@ def _take_in(tree: "Tree", settings: Settings, *, verify: bool, thorough: bool =
     several = vocabulary.with_several_values(settings)
     found = moves.take_in(tree, expects_sidecars=settings.albums.tags == "albums", several=several, verify=verify)
     if found.corrections and not tree.catalog.is_rehearsing:
-        log.info("Recorded %d corrections from photos moved between albums", found.corrections)
+        log.info("Recorded %s from photos moved between albums", counted(found.corrections, "correction"))
     return found
 
 

@@ -150,6 +150,15 @@ def walk(rules: Rules, limit: float = math.inf) -> Listing:
     return _Walk(rules, rules.roots, limit).run()
 
 
+def has_entries(folder: str) -> bool:
+    """A drive that is away leaves no folder, or an empty one."""
+    try:
+        with os.scandir(folder) as entries:
+            return any(entries)
+    except OSError:
+        return False
+
+
 def holds_photos(folder: str, rules: Rules) -> bool:
     """Whether a walk finds pictures in a folder. An album tree counts as empty."""
     is_tree = os.path.exists(f"{folder}/{TREE_MARKER}")

@@ -39,7 +39,7 @@ class Watcher(events.FileSystemEventHandler):
         try:
             self._observer.schedule(self, root, recursive=True, event_filter=CHANGES)
         except OSError as error:
-            log.warning("Cannot watch %s (%s). Scheduled scans will find its photos.", root, describe(error))
+            log.warning("Cannot watch %s (%s). Scans will find its photos.", root, describe(error))
 
     def stop(self) -> None:
         with suppress(OSError):

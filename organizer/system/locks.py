@@ -9,6 +9,8 @@ from filelock import FileLock, Timeout
 
 log = logging.getLogger(__name__)
 
+QUIET_WAIT_SECONDS = 5
+
 
 @contextmanager
 def attempt(folder: Path, name: str) -> Iterator[bool]:
@@ -24,11 +26,14 @@ def attempt(folder: Path, name: str) -> Iterator[bool]:
 
 @contextmanager
 def exclusive(folder: Path, activity: str) -> Iterator[None]:
-    """Wait for our turn at an activity, and say so if there is a wait."""
-    with attempt(folder, activity) as free:
-        if free:
-            yield
-            return
-    log.info("Waiting for another process to finish %s", activity)
-    with FileLock(folder / f"{activity}.lock"):
+    """Wait for our turn at an activity, and say so if the wait is long."""
+    lock = FileLock(folder / f"{activity}.lock")
+    try:
+        lock.acquire(timeout=QUIET_WAIT_SECONDS)
+    except Timeout:
+        log.info("Waiting for another process to finish %s", activity)
+        lock.acquire()
+    try:
         yield
+    finally:
+        lock.release()

@@ -76,6 +76,7 @@ def pretend(torch):
     torch.cuda.Stream = torch.cuda.current_stream = lambda _: mock.Mock()
     torch.cuda.stream = lambda _: contextlib.nullcontext()
     torch.Tensor.record_stream = lambda *_: None
+    torch.accelerator.current_stream = lambda *_: use(current[0], is_large=True) or mock.Mock(is_capturing=bool)
     OnTheCpu().__enter__()
 
 
