@@ -107,7 +107,13 @@ def _calibrate(tower: ImageTower, spec: Spec, weights: Weights, path: Path) -> C
         graph.output(*inputs.values())
     pictures = probes.pictures(spec.size, seed=1)
     seen = zip(inputs, open_session(path, brief=True).run(list(inputs.values()), {"input": pictures}), strict=True)
-    return {name: quantize.loudness(tokens) for name, tokens in seen if len(tokens) > len(pictures)}
+    calibration = {}
+    for name, tokens in seen:
+        if (count := len(tokens) // len(pictures)) > 1:
+            calibration[name] = quantize.loudness(tokens)
+            if spec.model == CLIP:  # The first token becomes the vector, so it counts as much as all the others.
+                calibration[name] = np.hypot(calibration[name], quantize.loudness(tokens[::count]))
+    return calibration
 
 
 def _read(spec: Spec, prefix: str) -> dict[str, Floats]:
