@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy import EVERYDAY
+from benchmarks.accuracy import EVERYDAY, FURTHER
 from benchmarks.harness import report
 from benchmarks.measured import Lab
 from benchmarks.search import FEWEST_PHOTOS, QUALITIES
@@ -18,9 +18,12 @@ from pretraining.corpus import TEST_SOURCES
 
 
 def albums(lab, rows):
-    scores = {name: lab.score(lab.classifier(lab.network, name), rows, lab.truth(name, rows)) for name in EVERYDAY}
+    scores = {
+        name: lab.score(lab.classifier(lab.network, name), rows, lab.truth(name, rows))
+        for name in (*EVERYDAY, *FURTHER)
+    }
     figures = {name: np.array([each["precision"], each["found"]]) for name, each in scores.items()}
-    return figures | {"mean": np.mean(list(figures.values()), 0).round(1)}
+    return figures | {"mean of eight": np.mean([figures[name] for name in EVERYDAY], 0).round(2)}
 
 
 def search(lab, rows):

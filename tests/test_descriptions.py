@@ -208,7 +208,7 @@ def catalogued(space):
     cat = Image.open(space.stock.library / "chelsea.png").convert("RGB")
     (space.library / "Kätzchen").mkdir()
     for name, time, at in (("Kätzchen/IMG_2682.jpg", "2019", LISBON), ("IMG_2019.jpg", "2015", SIENA)):
-        cat.save(space.library / name, exif=exif(f"{time}:08:09 10:00:00", at, **camera))
+        cat.save(space.library / name, quality=95, exif=exif(f"{time}:08:09 10:00:00", at, **camera))
         age(space.library / name)
     words = {
         "dc:subject": ["regatta"],

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from organizer.gallery import addresses, server, wording
+from organizer.gallery import addresses, server
 from organizer.jobs import embedding, listing
+from organizer.system.terminal import counted
 from tests.samples import LISBON, OSAKA, exif
 from tests.workspace import paint, wait_for
 
@@ -105,7 +106,7 @@ def test_messages_are_fit_for_a_page(client):
     client.application.config["MAX_CONTENT_LENGTH"] = 100
     large = client.post(f"{HOME}/upload", data={"image": (io.BytesIO(bytes(999)), "x.jpg")})
     assert (large.status_code, "limit of 200 MB" in large.text) == (413, True)
-    assert [wording.counted(count) for count in (1, 1200)] == ["1 photo", "1,200 photos"]
+    assert [counted(count) for count in (1, 1200)] == ["1 photo", "1,200 photos"]
 
 
 def test_likeness_and_weak_matches_go_on_as_far_as_is_asked(full):
