@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from organizer.albums import links, plan, sidecars
+from organizer.jobs.pipeline import Stage
+from organizer.jobs.reach import Reach
 from organizer.settings.schema import AttributeSettings, Settings
 from organizer.system.errors import OrganizerError
 from tests.samples import packet
@@ -70,6 +72,31 @@ def test_year_folders_and_date_prefixes(space):
     space.regroup()
     assert space.links()[2:] == ["red/2024/2024-06-30 red0.jpg", "red/undated/undated red1.jpg"]
     assert "2024-06/2024/2024-06-30 red0.jpg" in space.links("month")
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "year", "month", "folder"),
+    [
+        ("year", "1987", "1987", "unsorted", "1987"),
+        ("year", "2024", "2024", "2024-06", "2024"),
+        ("year", "unsorted", "unsorted", "unsorted", "undated"),
+        ("month", "1987-07", "1987", "1987-07", "1987"),
+        ("month", "unsorted", "2024", "unsorted", "2024"),
+    ],
+)
+def test_year_month_and_year_folders_agree_with_a_corrected_date(
+    space, as_if_large, attribute, value, year, month, folder
+):
+    (space.library / "red0.jpg.xmp").write_text(packet({"exif:DateTimeOriginal": "2024-06-30T12:00:00"}))
+    space.configure(attributes=["year", "month"], albums={"year_folders": True})
+    space.sync()
+    before = space.links("year"), space.links("month")
+    batch = space.label("red0.jpg", attribute, value)
+    space.through(Stage.ALBUMS, reach=Reach.PHOTOS)
+    assert f"{year}/{folder}/red0.jpg" in space.links("year")
+    assert f"{month}/{folder}/red0.jpg" in space.links("month")
+    space.run("corrections", "undo", "--batch", batch)
+    assert (space.links("year"), space.links("month")) == before
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from organizer.albums import plan
 from organizer.albums.plan import SEARCHES, Plan, Tags
 from organizer.catalog import Catalog
+from organizer.jobs import recorded
 from organizer.settings.schema import UNSORTED, Settings
 from organizer.settings.values import listed
 from organizer.settings.vocabulary import Attributes
@@ -71,6 +72,8 @@ def _make(
     large: Collection[Tags],
 ) -> Plan:
     attributes, years = Attributes(settings), catalog.photos.years(scope)
+    corrected = recorded.corrected_years(catalog)
+    years |= {photo: None if year == UNSORTED else year for photo, year in corrected.items() if photo in years}
     stored = {name: catalog.assignments.of(name, scope) for name in attributes.in_albums}
     # A photo that only a new model has embedded has no values yet, and waits until that model serves.
     placed = sorted(years.keys() & set().union(*stored.values()) if stored else years)
