@@ -4,6 +4,7 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import typer
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 
 from organizer import __version__
 from organizer.cli.main import app
+from organizer.system import terminal
 from organizer.system.errors import unknown
 from tests.workspace import Workspace
 
@@ -122,3 +124,17 @@ def test_status_sees_that_the_albums_are_gone(space):
 def test_label_refuses_what_is_no_date(space, term):
     assert "as in" in space.run("label", "photos/red0.jpg", term, status=2).stderr
     assert space.corrections() == []
+
+
+def test_label_points_out_a_new_name_that_is_close_to_a_known_one(space):
+    assert "Did you mean" not in space.run("label", "photos/red0.jpg", "people=Johanna").stderr
+    assert "Did you mean" not in space.run("label", "photos/red1.jpg", "people=johanna").stderr
+    assert "Did you mean 'Johanna'?" in space.run("label", "photos/blue0.jpg", "people=Johana").stderr
+
+
+def test_the_time_left_follows_the_present_pace(monkeypatch, caplog):
+    monkeypatch.setattr(terminal, "time", SimpleNamespace(monotonic=iter([0, 60, 80]).__next__))
+    with caplog.at_level("INFO", "organizer"), terminal.progress("Indexing", 1000) as report:
+        report(10, 1000)
+        report(400, 1000)
+    assert caplog.messages[-1] == "Indexing: 400 of 1000, 0:00:31 left"

@@ -1,6 +1,7 @@
 """Records the user's corrections, and exports them as labels."""
 
 import csv
+import logging
 import os
 import re
 import unicodedata
@@ -14,9 +15,11 @@ from organizer.catalog.corrections import Change
 from organizer.jobs import recorded
 from organizer.library.facts import MAX_NAME_LENGTH
 from organizer.settings.schema import MAX_VALUES, UNSORTED, Settings
-from organizer.settings.values import REJECTED, SEPARATOR, amendment, fold, split
+from organizer.settings.values import REJECTED, SEPARATOR, amended, amendment, fold, split
 from organizer.settings.vocabulary import Attributes
-from organizer.system.errors import UsageError, unknown
+from organizer.system.errors import UsageError, suggestion, unknown
+
+log = logging.getLogger(__name__)
 
 RATINGS = (*"12345", REJECTED, UNSORTED)
 DATES = {"year": ("[12][0-9]{3}", "1987"), "month": ("[12][0-9]{3}-(0[1-9]|1[0-2])", "1987-07")}
@@ -38,6 +41,8 @@ def choices(catalog: Catalog, settings: Settings, name: str) -> list[str]:
     if name in attributes.recorded:
         # A place stays a choice after its only photo has been moved away.
         stored = {*catalog.descriptions.values(name).values(), *catalog.assignments.values(name)}
+        corrected = catalog.corrections.in_force(name).values()
+        stored.update(amended(None, change) if name in attributes.several else change for change in corrected)
         each = {value for text in stored for value in (split(text) if name in attributes.several else [text])}
         return [*(RATINGS[:-1] if name == "rating" else sorted(each - {UNSORTED}, key=fold)), UNSORTED]
     groups = (
@@ -91,6 +96,9 @@ def _album(catalog: Catalog, settings: Settings, name: str, typed: str, *, may_c
             raise unknown("rating", typed, RATINGS)
         if name in DATES and not re.fullmatch(DATES[name][0], album):
             raise UsageError(f"'{typed}' is no {name}. Write it as in {name}={DATES[name][1]}.")
+        # Ana may be a slip for Anna, or another person, so it is taken as typed.
+        if name not in DATES and not may_create and (question := suggestion(album, known.values())):
+            log.warning("'%s' is a new value of %s.%s", album, name, question)
         return album, False
     if not may_create:
         raise UsageError(f"{unknown(f'value of {name}:', typed, known.values())} --new makes an album of that name.")

@@ -63,14 +63,15 @@ def progress(task: str, total: int) -> Iterator[Callable[[int, int], None]]:
 
 
 def _progress_lines(task: str) -> Callable[[int, int], None]:
-    started = spoken = time.monotonic()
+    """The time left goes by the pace since the last line, which changes as a GPU starts or fails."""
+    spoken, done_then = time.monotonic(), 0
 
     def report(done: int, total: int) -> None:
-        nonlocal spoken
+        nonlocal spoken, done_then
         now = time.monotonic()
-        if done and now - spoken > SECONDS_BETWEEN_LINES:
-            spoken = now
-            left = timedelta(seconds=round((now - started) * (total - done) / done))
+        if done > done_then and now - spoken > SECONDS_BETWEEN_LINES:
+            left = timedelta(seconds=round((now - spoken) * (total - done) / (done - done_then)))
+            spoken, done_then = now, done
             log.info("%s: %d of %d, %s left", task, done, total, left)
 
     return report
