@@ -1,5 +1,6 @@
 import shutil
 
+import platformdirs
 import pytest
 from hypothesis import settings
 
@@ -17,6 +18,8 @@ def no_outside_configuration(monkeypatch, tmp_path):
     monkeypatch.delenv("ORGANIZER_CONFIG", raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
+    # A test that has a home folder of its own would otherwise download and prepare the model again.
+    monkeypatch.setenv("XDG_CACHE_HOME", platformdirs.user_cache_dir())
 
 
 @pytest.fixture(scope="session")

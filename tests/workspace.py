@@ -129,8 +129,10 @@ class Workspace:
 
     def links(self, shelf="color"):
         """Each file on a shelf but the sidecars, as `album/name`."""
-        paths = (self.albums / shelf).rglob("*")
-        return sorted(str(p.relative_to(self.albums / shelf)) for p in paths if not p.is_dir() and p.suffix != ".xmp")
+        top = self.albums / shelf
+        # Unlike `rglob`, this bears with a folder that a running daemon removes.
+        paths = (Path(folder, name) for folder, _, names in os.walk(top) for name in names)
+        return sorted(str(path.relative_to(top)) for path in paths if path.suffix != ".xmp")
 
     def run(self, *arguments, status=0, **options):
         done = subprocess.run([*COMMAND, *map(str, arguments)], cwd=self.root, capture_output=True, **options)
