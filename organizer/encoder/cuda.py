@@ -43,7 +43,7 @@ class CudaEncoder:
         """Returns whether the model gives the CPU's results."""
         spec, pictures = self.spec, probes.pictures(self.spec.size)[-2:]
         weights = spec.weights if os.path.exists(spec.weights) else reference.fetch_weights(spec.model)[0]
-        visual = reference.load(spec.model, weights).visual
+        visual = reference.load_visual(spec.model, weights)
         merging = reference.Merging.patched(visual.trunk) if spec.merges else None
         # The check leaves out merging, in which rounding alone can tip the choice between two tokens.
         self.tower = reference.ImageTower(visual, spec.mean, spec.std)

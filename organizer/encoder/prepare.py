@@ -14,7 +14,7 @@ import safetensors
 from tokenizers import Tokenizer
 
 from organizer.encoder import merging, quantize, reference, towers
-from organizer.encoder.spec import Spec, find, folder_of
+from organizer.encoder.spec import KNOWN, Spec, find, folder_of
 from organizer.system import files
 from organizer.system.errors import OrganizerError, UsageError
 from organizer.system.locks import exclusive
@@ -37,7 +37,7 @@ def prepare(model: str) -> Spec:
     for stale in folder.parents[1].glob(f"encoders-*/{folder.name}"):  # Earlier layouts too.
         shutil.rmtree(stale, ignore_errors=True)
     folder.mkdir(parents=True)
-    spec = _write_known(model, weights, published) if model in towers.KNOWN else _export(model, weights, published)
+    spec = _write_known(model, weights, published) if model in KNOWN else _export(model, weights, published)
     spec = msgspec.structs.replace(spec, file_sizes={path.name: path.stat().st_size for path in folder.iterdir()})
     files.save(folder / "spec.json", msgspec.json.encode(spec))
     return spec

@@ -6,10 +6,12 @@ from typing import Any
 
 import huggingface_hub
 import open_clip
+import safetensors
 import torch
 from torch import Tensor, nn
 
 from organizer.encoder import merging
+from organizer.encoder.spec import KNOWN
 from organizer.system.errors import OrganizerError, UsageError, unknown
 
 
@@ -57,6 +59,18 @@ def load(model: str, weights: str) -> Any:
         return open_clip.create_model(model.split(":")[0], weights, require_pretrained=True).eval()
     except Exception as error:  # A damaged file fails in torch, pickle or safetensors, each in its own way.
         raise OrganizerError(f"Cannot load {model} from {weights}: {str(error)[:300]}") from None
+
+
+def load_visual(model: str, weights: str) -> Any:
+    """The half that reads pictures. Leaving out the default model's other half saves most of the time and memory."""
+    if model not in KNOWN:
+        return load(model, weights).visual
+    with torch.device("meta"):
+        visual = open_clip.create_model(model.split(":")[0], device="meta").visual
+    with safetensors.safe_open(weights, "pt") as file:
+        own = {name: file.get_tensor(f"visual.{name}") for name in visual.state_dict()}
+    visual.to_empty(device="cpu").load_state_dict(own)
+    return visual.eval()
 
 
 class ImageTower(nn.Module):

@@ -7,10 +7,13 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
+from organizer.settings.load import MODELS
 from organizer.system.processes import call
 
 LAYOUT = 2
 """Raised when the folder's layout changes, so that it is prepared again."""
+KNOWN = MODELS["fast"], MODELS["balanced"]
+"""The models whose weights files we read ourselves, which is quicker than having open_clip build the whole model."""
 
 
 class Spec(msgspec.Struct, frozen=True):

@@ -14,11 +14,10 @@ from organizer.encoder import merging, probes, quantize
 from organizer.encoder.cpu import open_session
 from organizer.encoder.graph import Graph
 from organizer.encoder.layers import HEAD_WIDTH, Calibration, Layers
-from organizer.encoder.spec import Spec
-from organizer.settings.load import MODELS
+from organizer.encoder.spec import KNOWN, Spec
 from organizer.system.arrays import Floats
 
-CLIP, SIGLIP = KNOWN = MODELS["fast"], MODELS["balanced"]
+CLIP, SIGLIP = KNOWN
 GELU, TANH_GELU, QUICK_GELU = "com.microsoft.Gelu", "com.microsoft.FastGelu", "com.microsoft.QuickGelu"
 TIMM_NAMES = {
     "transformer.resblocks": "blocks",
