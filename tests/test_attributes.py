@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from organizer.attributes import prompts, weights
+from organizer.encoder import text
 from organizer.library import xmp
 from organizer.settings.vocabulary import Vocabulary, built_in
 from scripts import sample
@@ -90,6 +91,9 @@ def test_groups_have_names_that_fit_and_keep_them_as_photos_arrive(full):
 
 
 def test_a_model_without_shipped_weights_uses_calibrated_text_scores(full, monkeypatch):
+    # Encoding the built-in prompts again would take a minute, and give the vectors that ship.
+    known, encode = weights.shipped(full.settings.model).texts, text.cached
+    monkeypatch.setattr(text, "cached", lambda model, texts: known | encode(model, set(texts) - known.keys()))
     monkeypatch.setattr(weights, "shipped", lambda _: None)
     full.configure(attributes={"color": None, "pet": ["cat", "dog"]})
     full.regroup()

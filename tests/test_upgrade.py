@@ -1,5 +1,6 @@
 """What a released version stored must open whole. The release itself, from git, does the storing."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -29,6 +30,7 @@ def release(tmp_path):
     if not shutil.which("git") or subprocess.run(command, capture_output=True).returncode:
         pytest.skip("the git history is absent")
     shutil.unpack_archive(archive, tmp_path / "release")
+    compileall.compile_dir(tmp_path / "release/organizer", quiet=1)
     return os.environ | {"PYTHONPATH": str(tmp_path / "release")}
 
 
